@@ -1,0 +1,100 @@
+package control
+
+import (
+	"purser/app/base/store"
+	"purser/app/core/client"
+	"purser/app/core/identity"
+	"purser/app/core/link"
+	"purser/app/core/mandate"
+	"purser/app/core/owner"
+	"purser/app/core/token"
+)
+
+// Consent is the owner's answer to a client that asks for access.
+type Consent struct {
+	Client        client.Client
+	Authorization token.Authorization
+	// SearchOnly grants the scopes but binds no wallet.
+	SearchOnly bool
+	// AutoPay is the standing mandate's terms, or nil for none.
+	AutoPay *mandate.Terms
+	// Separate starts a new connection although the client has one. Otherwise
+	// it continues that one, with all that it has spent.
+	Separate bool
+	// Revision is that of the earlier connection as the page showed it, or zero if it showed none.
+	Revision int
+}
+
+// Connect grants a client access, and returns its authorization code.
+func (s *Service) Connect(tx *store.Tx, actor owner.Actor, consent Consent) (string, error) {
+	connection, found, err := identity.LatestConnection(tx, actor.WalletID, consent.Client.ID)
+	switch {
+	case err != nil:
+		return "", err
+	case consent.Separate || !found:
+		connection = identity.NewConnection(tx, actor.WalletID, consent.Client.ID)
+	case consent.Revision != 0 && consent.Revision != connection.Revision:
+		return "", errChanged
+	}
+	if err := actor.RequireVerified(); err != nil {
+		return "", err
+	}
+	consent.Authorization.Scopes &= s.Clients.MayHave(consent.Client.ID)
+	connection.Name = consent.Client.Name
+	connection.Scopes |= consent.Authorization.Scopes
+	if err := s.bind(tx, &connection, !consent.SearchOnly, consent.AutoPay); err != nil {
+		return "", err
+	}
+	if err := client.Keep(tx, consent.Client.ID); err != nil {
+		return "", err
+	}
+	return s.Tokens.IssueCode(tx, connection.ID, consent.Authorization)
+}
+
+// Bind gives a search-only connection the wallet.
+func (s *Service) Bind(tx *store.Tx, actor owner.Actor, shown Shown, autoPay *mandate.Terms) error {
+	connection, err := loadLive(tx, actor, shown.ConnectionID)
+	if err != nil {
+		return err
+	}
+	if err := shown.mayWiden(actor, connection); err != nil {
+		return err
+	}
+	return s.bind(tx, &connection, true, autoPay)
+}
+
+// DeclineBinding tells the agent that the owner said no. Nothing else changes.
+func (s *Service) DeclineBinding(tx *store.Tx, actor owner.Actor, connectionID string) error {
+	if _, err := loadLive(tx, actor, connectionID); err != nil {
+		return err
+	}
+	return s.Links.Settle(tx, connectionID, link.Cancelled)
+}
+
+func (s *Service) bind(tx *store.Tx, connection *identity.Connection, bound bool, autoPay *mandate.Terms) error {
+	connection.Bound = bound
+	if !bound || !s.MayAutoPay(*connection) {
+		autoPay = nil
+	}
+	if err := saveWithMandate(tx, connection, autoPay); err != nil || !bound {
+		return err
+	}
+	return s.Links.Settle(tx, connection.ID, link.Completed)
+}
+
+// CreatePersonalToken makes a connection for a script, and returns its token.
+func (s *Service) CreatePersonalToken(tx *store.Tx, actor owner.Actor, name string) (string, error) {
+	name, err := owner.CleanName(name)
+	if err != nil {
+		return "", err
+	}
+	if err := actor.RequireVerified(); err != nil {
+		return "", err
+	}
+	connection := identity.NewConnection(tx, actor.WalletID, "")
+	connection.Name, connection.Scopes, connection.Bound = name, identity.SelfService, true
+	if err := connection.Save(tx); err != nil {
+		return "", err
+	}
+	return s.Tokens.IssuePersonal(tx, connection)
+}

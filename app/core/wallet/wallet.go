@@ -1,0 +1,47 @@
+// Package wallet keeps wallets and their cards. Balances move only through the ledger.
+package wallet
+
+import (
+	"purser/app/base/fault"
+	"purser/app/base/id"
+	"purser/app/base/money"
+	"purser/app/base/store"
+)
+
+// Wallet has one owner, one currency and one balance.
+type Wallet struct {
+	ID        string
+	Name      string
+	Currency  money.Currency
+	Frozen    bool
+	Available money.Money
+	Reserved  money.Money
+}
+
+// Create opens an empty wallet.
+func Create(tx *store.Tx, name string, currency money.Currency) (Wallet, error) {
+	walletID := id.New("wal")
+	err := tx.Exec(`INSERT INTO wallets (id, name, currency, created_at) VALUES (?, ?, ?, ?)`, walletID, name, currency, tx.Now)
+	if err != nil {
+		return Wallet{}, err
+	}
+	return Load(tx, walletID)
+}
+
+// Load reads a wallet with its balance.
+func Load(tx *store.Tx, walletID string) (Wallet, error) {
+	w := Wallet{ID: walletID}
+	err := tx.Row(`SELECT name, currency, frozen, available, reserved FROM wallets WHERE id = ?`, walletID).
+		Scan(&w.Name, &w.Currency, &w.Frozen, &w.Available.Minor, &w.Reserved.Minor)
+	w.Available.Currency, w.Reserved.Currency = w.Currency, w.Currency
+	return w, err
+}
+
+// CheckCurrency refuses any currency but the wallet's own.
+func (w Wallet) CheckCurrency(currency money.Currency) *fault.Error {
+	if currency == w.Currency {
+		return nil
+	}
+	return fault.New(money.UnsupportedCurrency,
+		"currency is %s, but this wallet pays only in %s and converts nothing. Ask for a price in %[2]s; do not convert it yourself.", currency, w.Currency)
+}

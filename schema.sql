@@ -1,0 +1,306 @@
+-- Purser's database. A new file runs this script.
+--
+-- Money is in minor units of the wallet's currency. Times are Unix milliseconds.
+-- Tokens are stored as SHA-256 hashes. The constraints and triggers repeat the
+-- checks in Go, so that a bug there fails a write instead of moving money.
+
+-- The key from which token, cookie and challenge keys are derived.
+CREATE TABLE signing_key (
+  id     INTEGER PRIMARY KEY CHECK (id = 1),
+  secret BLOB NOT NULL
+) STRICT;
+
+---------------------------------------------------------------------- Wallets
+
+CREATE TABLE wallets (
+  id         TEXT PRIMARY KEY,
+  name       TEXT NOT NULL,
+  currency   TEXT NOT NULL,
+  frozen     INTEGER NOT NULL DEFAULT 0,
+  -- Running totals of the ledger, kept by its trigger.
+  available  INTEGER NOT NULL DEFAULT 0,
+  reserved   INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
+  created_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Cards draw on the wallet's balance. No card number is ever stored.
+CREATE TABLE cards (
+  id         TEXT PRIMARY KEY,
+  wallet_id  TEXT NOT NULL REFERENCES wallets,
+  scheme     TEXT NOT NULL,
+  last_four  TEXT NOT NULL CHECK (length(last_four) = 4),
+  agent_pay  INTEGER NOT NULL,
+  is_default INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX cards_by_wallet ON cards (wallet_id);
+CREATE UNIQUE INDEX one_default_card ON cards (wallet_id) WHERE is_default;
+
+-- Double entry: a row takes one amount from one account and gives it to
+-- another, so it cannot fail to balance. 'available' and 'reserved' are the
+-- wallet's own; 'funding' and 'payee' are the world outside it.
+CREATE TABLE ledger (
+  id              INTEGER PRIMARY KEY,
+  wallet_id       TEXT NOT NULL REFERENCES wallets,
+  kind            TEXT NOT NULL,
+  source          TEXT NOT NULL,
+  target          TEXT NOT NULL,
+  amount          INTEGER NOT NULL CHECK (amount > 0),
+  payment_id      TEXT REFERENCES payments,
+  available_after INTEGER NOT NULL,
+  reserved_after  INTEGER NOT NULL,
+  posted_at       INTEGER NOT NULL,
+  CHECK (CASE kind
+    WHEN 'top_up'  THEN source = 'funding'   AND target = 'available'
+    WHEN 'reserve' THEN source = 'available' AND target = 'reserved' AND available_after >= 0
+    WHEN 'release' THEN source = 'reserved'  AND target = 'available'
+    WHEN 'capture' THEN source = 'reserved'  AND target = 'payee'
+    ELSE 0 END)
+) STRICT;
+CREATE INDEX ledger_by_wallet ON ledger (wallet_id);
+
+CREATE TRIGGER ledger_moves_the_balance AFTER INSERT ON ledger BEGIN
+  UPDATE wallets SET available = NEW.available_after, reserved = NEW.reserved_after WHERE id = NEW.wallet_id;
+END;
+CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger BEGIN
+  SELECT RAISE(ABORT, 'the ledger is append-only');
+END;
+CREATE TRIGGER ledger_is_never_deleted BEFORE DELETE ON ledger BEGIN
+  SELECT RAISE(ABORT, 'the ledger is append-only');
+END;
+
+----------------------------------------------------------------------- Owners
+
+CREATE TABLE owners (
+  id            TEXT PRIMARY KEY,
+  name          TEXT NOT NULL,
+  name_key      TEXT NOT NULL UNIQUE, -- the name with its case folded
+  password_hash TEXT NOT NULL,        -- Argon2id
+  wallet_id     TEXT NOT NULL UNIQUE REFERENCES wallets,
+  is_admin      INTEGER NOT NULL,
+  created_at    INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sessions (
+  token_hash BLOB PRIMARY KEY,
+  owner_id   TEXT NOT NULL REFERENCES owners,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Single-use links that let someone set a password.
+CREATE TABLE tickets (
+  token_hash BLOB PRIMARY KEY,
+  purpose    TEXT NOT NULL,
+  owner_id   TEXT REFERENCES owners, -- whose sign-in a recovery resets
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE passkeys (
+  id         TEXT PRIMARY KEY, -- the credential id, base64url
+  owner_id   TEXT NOT NULL REFERENCES owners,
+  host       TEXT NOT NULL,    -- a passkey works only on the host that enrolled it
+  name       TEXT NOT NULL,
+  credential TEXT NOT NULL,    -- JSON: the public key and its counter
+  created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX passkeys_by_owner ON passkeys (owner_id);
+
+-- Challenges are signed, not stored. This keeps each from being answered twice.
+CREATE TABLE answered_challenges (
+  challenge  TEXT PRIMARY KEY,
+  expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+----------------------------------------------------------------------- Agents
+
+-- Dynamic registrations, and cached metadata documents (whose id is their URL).
+CREATE TABLE clients (
+  id            TEXT PRIMARY KEY,
+  name          TEXT NOT NULL,
+  redirect_uris TEXT NOT NULL, -- JSON list
+  saved_at      INTEGER NOT NULL,
+  used          INTEGER NOT NULL DEFAULT 0 -- once an owner authorizes it, it is kept
+) STRICT;
+CREATE INDEX unused_clients ON clients (saved_at) WHERE NOT used;
+
+-- One client's access to one wallet, or one personal token.
+CREATE TABLE connections (
+  id         TEXT PRIMARY KEY,
+  wallet_id  TEXT NOT NULL REFERENCES wallets,
+  client_id  TEXT NOT NULL, -- empty for a personal token
+  name       TEXT NOT NULL,
+  scopes     TEXT NOT NULL,
+  bound      INTEGER NOT NULL, -- 0 while the owner allows searching only
+  revision   INTEGER NOT NULL,
+  created_at INTEGER NOT NULL,
+  revoked_at INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX connections_by_wallet ON connections (wallet_id);
+
+-- One sign-in: the family of every token that descends from one code.
+CREATE TABLE grants (
+  id            TEXT PRIMARY KEY,
+  connection_id TEXT NOT NULL REFERENCES connections,
+  scopes        TEXT NOT NULL,
+  personal_hash BLOB UNIQUE,     -- set for a personal token
+  expires_at    INTEGER NOT NULL -- moves forward with each refresh
+) STRICT, WITHOUT ROWID;
+CREATE INDEX grants_by_connection ON grants (connection_id);
+
+CREATE TABLE codes (
+  code_hash    BLOB PRIMARY KEY,
+  grant_id     TEXT NOT NULL UNIQUE REFERENCES grants ON DELETE CASCADE,
+  redirect_uri TEXT NOT NULL,
+  challenge    TEXT NOT NULL, -- PKCE, S256
+  expires_at   INTEGER NOT NULL,
+  used         INTEGER NOT NULL DEFAULT 0 -- kept, so that a replay is recognised
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE refresh_tokens (
+  token_hash BLOB PRIMARY KEY,
+  grant_id   TEXT NOT NULL REFERENCES grants ON DELETE CASCADE,
+  expires_at INTEGER NOT NULL,
+  rotated_at INTEGER
+) STRICT, WITHOUT ROWID;
+CREATE INDEX refresh_tokens_by_grant ON refresh_tokens (grant_id);
+
+--------------------------------------------------------------------- Spending
+
+-- The owner's permission to spend: 'standing' for many purchases, 'single' for
+-- one. A pending single mandate is what the approval page shows.
+CREATE TABLE mandates (
+  id                TEXT PRIMARY KEY,
+  wallet_id         TEXT NOT NULL REFERENCES wallets,
+  connection_id     TEXT NOT NULL REFERENCES connections,
+  kind              TEXT NOT NULL,
+  status            TEXT NOT NULL,
+  currency          TEXT NOT NULL,
+  total_limit       INTEGER NOT NULL CHECK (total_limit > 0),
+  per_payment_limit INTEGER NOT NULL CHECK (per_payment_limit > 0),
+  daily_limit       INTEGER NOT NULL CHECK (daily_limit >= 0), -- 0 for none
+  expires_at        INTEGER,
+  -- Running totals, so that a check costs the same however long the history.
+  spent             INTEGER NOT NULL DEFAULT 0 CHECK (spent >= 0),
+  reserved          INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
+  captured          INTEGER NOT NULL DEFAULT 0, -- all that was ever captured; it only grows
+  last_minute       INTEGER NOT NULL DEFAULT 0, -- its newest row in mandate_minutes
+  request           TEXT NOT NULL,              -- JSON: what the owner was asked
+  created_at        INTEGER NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX one_standing_mandate ON mandates (connection_id) WHERE kind = 'standing';
+CREATE INDEX pending_mandates ON mandates (wallet_id) WHERE status = 'pending';
+
+CREATE TRIGGER reservations_stay_within_the_mandate BEFORE UPDATE OF reserved ON mandates
+WHEN NEW.reserved > OLD.reserved AND (
+  OLD.status <> 'active' OR NEW.reserved - OLD.reserved > NEW.per_payment_limit
+  OR NEW.spent + NEW.reserved > NEW.total_limit)
+BEGIN
+  SELECT RAISE(ABORT, 'a reservation would pass its mandate');
+END;
+
+-- A mandate's captured total as each minute with spending began. What it spent
+-- in the last 24 hours is its total now, less that of the window's first row.
+CREATE TABLE mandate_minutes (
+  mandate_id      TEXT NOT NULL REFERENCES mandates (id),
+  minute          INTEGER NOT NULL,
+  captured_before INTEGER NOT NULL,
+  PRIMARY KEY (mandate_id, minute)
+) STRICT, WITHOUT ROWID;
+
+-- Every purchase and setup step, as an agent sees it.
+CREATE TABLE operations (
+  id            TEXT PRIMARY KEY,
+  wallet_id     TEXT NOT NULL REFERENCES wallets,
+  connection_id TEXT NOT NULL REFERENCES connections,
+  kind          TEXT NOT NULL,
+  status        TEXT NOT NULL,
+  revision      INTEGER NOT NULL,
+  holds_slot    INTEGER NOT NULL, -- counts towards the connection's open orders
+  due_at        INTEGER,          -- when its flow must next look at it; NULL once nothing can happen
+  body          TEXT NOT NULL,    -- JSON
+  created_at    INTEGER NOT NULL
+) STRICT;
+CREATE INDEX operations_by_due ON operations (kind, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX live_operations ON operations (wallet_id) WHERE due_at IS NOT NULL;
+CREATE INDEX open_orders ON operations (connection_id) WHERE holds_slot;
+
+CREATE TRIGGER a_final_status_stays BEFORE UPDATE OF status ON operations
+WHEN OLD.status IN ('SUCCEEDED', 'FAILED') AND NEW.status <> OLD.status
+BEGIN
+  SELECT RAISE(ABORT, 'a final status never changes');
+END;
+
+-- A reservation and what became of it: reserved, perhaps sent, and then once
+-- either captured or released.
+CREATE TABLE payments (
+  id            TEXT PRIMARY KEY,
+  operation_id  TEXT NOT NULL,
+  wallet_id     TEXT NOT NULL REFERENCES wallets,
+  connection_id TEXT NOT NULL REFERENCES connections,
+  mandate_id    TEXT NOT NULL REFERENCES mandates (id),
+  kind          TEXT NOT NULL, -- its Operation's
+  merchant      TEXT NOT NULL,
+  merchant_name TEXT NOT NULL,
+  description   TEXT NOT NULL, -- the agent's words
+  currency      TEXT NOT NULL,
+  amount        INTEGER NOT NULL CHECK (amount > 0), -- what was reserved
+  charged       INTEGER NOT NULL DEFAULT 0 CHECK (charged >= 0),
+  status        TEXT NOT NULL,
+  created_at    INTEGER NOT NULL,
+  ended_at      INTEGER
+) STRICT;
+-- This is why a retry cannot pay twice.
+CREATE UNIQUE INDEX one_payment_per_operation ON payments (operation_id) WHERE status <> 'released';
+CREATE INDEX payments_by_connection ON payments (connection_id, id);
+
+CREATE TRIGGER a_reservation_ends_once BEFORE UPDATE OF status ON payments
+WHEN OLD.status IN ('captured', 'released') OR NEW.charged > NEW.amount
+BEGIN
+  SELECT RAISE(ABORT, 'a reservation ends once, for no more than it holds');
+END;
+
+------------------------------------------------------------ Records and messages
+
+-- Every tool call, resource read and owner action. It holds no arguments, so
+-- no secret can reach it.
+CREATE TABLE audit (
+  id            INTEGER PRIMARY KEY,
+  at            INTEGER NOT NULL,
+  wallet_id     TEXT NOT NULL,
+  connection_id TEXT NOT NULL, -- empty when the owner acted
+  action        TEXT NOT NULL,
+  subject       TEXT NOT NULL,
+  outcome       TEXT NOT NULL  -- 'ok', or the refusal's code
+) STRICT;
+CREATE INDEX audit_by_wallet ON audit (wallet_id);
+CREATE INDEX audit_by_connection ON audit (connection_id);
+
+CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit BEGIN
+  SELECT RAISE(ABORT, 'the audit log is append-only');
+END;
+
+-- An owner link that an agent asked to hear the result of.
+CREATE TABLE links (
+  id            TEXT PRIMARY KEY,
+  connection_id TEXT NOT NULL REFERENCES connections,
+  client_id     TEXT NOT NULL,
+  state         TEXT NOT NULL,
+  subject       TEXT NOT NULL, -- the approval or connection that decides it
+  redirect_uri  TEXT NOT NULL,
+  result        TEXT NOT NULL, -- JSON: the message, whose status is empty until it is decided
+  due_at        INTEGER,       -- when it expires; NULL once it has a result
+  created_at    INTEGER NOT NULL,
+  UNIQUE (connection_id, state)
+) STRICT;
+CREATE INDEX open_links ON links (subject) WHERE due_at IS NOT NULL;
+CREATE INDEX links_by_due ON links (due_at) WHERE due_at IS NOT NULL;
+
+-- Messages waiting to be sent. Each is queued by the transaction that causes it.
+CREATE TABLE outbox (
+  id         TEXT PRIMARY KEY,
+  recipient  TEXT NOT NULL,
+  body       BLOB NOT NULL,
+  attempts   INTEGER NOT NULL DEFAULT 0,
+  due_at     INTEGER NOT NULL,
+  created_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX outbox_by_due ON outbox (recipient, due_at);
