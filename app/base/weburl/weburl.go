@@ -6,6 +6,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"golang.org/x/net/idna"
 )
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
@@ -53,4 +55,13 @@ func IsLocalNetwork(u *url.URL) bool {
 		}
 	}
 	return !strings.Contains(host, ".")
+}
+
+// ASCIIHost returns u's host name as DNS sees it, so that a look-alike shows as "xn--…".
+func ASCIIHost(u *url.URL) string {
+	host, err := idna.Lookup.ToASCII(u.Hostname())
+	if err != nil {
+		return url.PathEscape(u.Hostname())
+	}
+	return host
 }

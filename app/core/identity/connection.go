@@ -33,10 +33,10 @@ func NewConnection(tx *store.Tx, walletID, clientID string) Connection {
 }
 
 // Revoked reports whether the owner has ended the connection.
-func (c *Connection) Revoked() bool { return !c.RevokedAt.IsZero() }
+func (c Connection) Revoked() bool { return !c.RevokedAt.IsZero() }
 
 // Personal reports whether the connection is a personal token.
-func (c *Connection) Personal() bool { return c.ClientID == "" }
+func (c Connection) Personal() bool { return c.ClientID == "" }
 
 // Save writes the connection as its next revision.
 func (c *Connection) Save(tx *store.Tx) error {

@@ -71,3 +71,13 @@ func (m *Mandate) Covers(tx *store.Tx, amount int64) (Gap, error) {
 }
 
 func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
+
+// Describe puts the terms, and the room left in them, into one sentence.
+func (m *Mandate) Describe(room Room) string {
+	show := m.Currency.Of
+	text := fmt.Sprintf("%s of %s left, at most %s a payment", show(room.Total), show(m.Total), show(m.PerPayment))
+	if m.Daily > 0 {
+		text += fmt.Sprintf(", %s of %s left for the last 24 hours", show(room.Daily), show(m.Daily))
+	}
+	return text + "."
+}

@@ -9,6 +9,9 @@ import (
 	"purser/app/core/identity"
 )
 
+// URIPrefix, followed by its id, names an Operation as an MCP resource.
+const URIPrefix = "clink://operations/"
+
 // Await reads an Operation for a caller. While it is settling, Await waits for
 // up to wait for its next revision, and reports whether that wait came to nothing.
 func Await(ctx context.Context, db *store.DB, caller identity.Caller, operationID string, wait time.Duration) (op *Operation, unchanged bool, err error) {

@@ -1,0 +1,45 @@
+package oauth
+
+import (
+	"encoding/json"
+	"net/http"
+
+	"purser/app/base/fault"
+	"purser/app/core/client"
+	"purser/app/core/identity"
+)
+
+// registration is what was granted, whatever was asked for.
+type registration struct {
+	client.Metadata
+	IssuedAt      int64    `json:"client_id_issued_at"`
+	GrantTypes    []string `json:"grant_types"`
+	ResponseTypes []string `json:"response_types"`
+	AuthMethod    string   `json:"token_endpoint_auth_method"`
+	Scope         string   `json:"scope"`
+}
+
+// register is RFC 7591.
+func (s *Server) register(w http.ResponseWriter, r *http.Request) {
+	now := s.clients.DB.Now()
+	if err := s.registrations.Check("", now); err != nil {
+		s.fail(w, err)
+		return
+	}
+	s.registrations.Spend("", now)
+
+	var metadata client.Metadata
+	if json.NewDecoder(r.Body).Decode(&metadata) != nil {
+		s.fail(w, fault.New("invalid_client_metadata", "The body must be JSON of at most %d KB, with redirect_uris as a list of strings.", maxBodyBytes>>10))
+		return
+	}
+	c, err := s.clients.Register(r.Context(), metadata)
+	if err != nil {
+		s.fail(w, err)
+		return
+	}
+	writeJSON(w, http.StatusCreated, registration{
+		Metadata: client.Metadata{ClientID: c.ID, ClientName: c.Name, RedirectURIs: c.RedirectURIs}, IssuedAt: now.Unix(),
+		GrantTypes: grantTypes, ResponseTypes: responseTypes, AuthMethod: authMethod, Scope: identity.SelfService.String(),
+	})
+}

@@ -1,0 +1,105 @@
+package web
+
+import (
+	"net/url"
+	"strings"
+
+	"purser/app/api/oauth"
+	"purser/app/base/fault"
+	"purser/app/base/store"
+	"purser/app/base/weburl"
+	"purser/app/core/control"
+	"purser/app/core/identity"
+	"purser/app/core/owner"
+)
+
+// authorizing checks an authorization request before anyone is asked to sign in for it.
+func (s *Server) authorizing(h func(*visit, oauth.Request) error) handler {
+	return func(v *visit) error {
+		request, err := s.OAuth.ParseRequest(v.ctx(), v.r.URL.Query())
+		switch {
+		case err != nil:
+			return err
+		case request.Fault == nil:
+			v.policy = consentPolicy
+			return private(func(v *visit) error { return h(v, request) })(v)
+		case request.Client.Verified || !strings.HasPrefix(request.RedirectURI, "https:"):
+			return v.redirect(request.Refuse(request.Fault))
+		}
+		// Anyone can register a site, so redirecting there unasked would lend it this address.
+		return request.Fault
+	}
+}
+
+type consentView struct {
+	oauth.Request
+	// Destination is where the answer goes.
+	Destination string
+	// DocumentHost is set for a client that publishes its own metadata.
+	DocumentHost string
+	MayAutoPay   bool
+	// Earlier is the client's connection, if it has one.
+	Earlier *control.Agent
+	Limits  limitsView
+}
+
+func (s *Server) consentPage(v *visit, request oauth.Request) error {
+	view := consentView{
+		Request: request, Destination: describeRedirect(request.RedirectURI),
+		MayAutoPay: request.Scopes.Has(identity.PaymentExecute | identity.PaymentAutoPay),
+	}
+	if document, err := weburl.Parse(request.Client.ID); err == nil {
+		view.DocumentHost = weburl.ASCIIHost(document)
+	}
+	err := v.read(func(tx *store.Tx) error {
+		connection, found, err := identity.LatestConnection(tx, v.Wallet.ID, request.Client.ID)
+		if !found {
+			return err
+		}
+		earlier, err := s.Control.Describe(tx, connection)
+		view.Earlier, view.Limits = &earlier, limitsOf(earlier)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return v.render("consent", view)
+}
+
+func describeRedirect(uri string) string {
+	u, _ := url.Parse(uri) // it was checked when it was matched
+	switch {
+	case weburl.IsLoopback(u) && strings.HasPrefix(u.Scheme, "http"):
+		return "a program on this device, at " + u.Host
+	case u.Scheme == "https":
+		return "the website " + weburl.ASCIIHost(u)
+	}
+	return "the app on this device that opens " + u.Scheme + ": links"
+}
+
+func (s *Server) consent(v *visit, request oauth.Request) error {
+	return form(func(v *visit) error {
+		allowed, err := v.decision("allow", "deny")
+		if err != nil {
+			return err
+		}
+		if !allowed {
+			return v.redirect(request.Refuse(fault.New("access_denied", "The owner said no.")))
+		}
+		consent := control.Consent{
+			Client: request.Client, Authorization: request.Authorization,
+			SearchOnly: v.checked("search_only"), Separate: v.field("earlier") == "separate", Revision: v.revision(),
+		}
+		if request.Scopes.Has(identity.PaymentAutoPay) && !consent.SearchOnly {
+			if consent.AutoPay, err = v.autoPay(); err != nil {
+				return err
+			}
+		}
+		var code string
+		err = v.change("connect", func(tx *store.Tx, actor owner.Actor) (err error) {
+			code, err = s.Control.Connect(tx, actor, consent)
+			return err
+		})
+		return v.done(err, request.Grant(code), "")
+	}, func(v *visit) error { return s.consentPage(v, request) })(v)
+}

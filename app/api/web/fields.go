@@ -1,0 +1,102 @@
+package web
+
+import (
+	"strconv"
+	"strings"
+
+	"purser/app/base/fault"
+	"purser/app/base/money"
+	"purser/app/core/control"
+	"purser/app/core/mandate"
+)
+
+// decision reads which of a form's two buttons was pressed.
+func (v *visit) decision(yes, no string) (bool, error) {
+	pressed := v.field("decision")
+	if pressed != yes && pressed != no {
+		return false, fault.New(fault.Invalid, "The decision must be %s or %s.", yes, no)
+	}
+	return pressed == yes, nil
+}
+
+func (v *visit) checked(name string) bool {
+	switch strings.ToLower(v.field(name)) {
+	case "", "off", "false", "0", "no":
+		return false
+	}
+	return true
+}
+
+func (v *visit) revision() int {
+	revision, _ := strconv.Atoi(v.field("revision"))
+	return revision
+}
+
+// shown is the connection in the path, at the revision that its form carried.
+func (v *visit) shown() control.Shown {
+	return control.Shown{ConnectionID: v.r.PathValue("id"), Revision: v.revision()}
+}
+
+// amount reads a positive amount in the wallet's currency. A message names the field by its label.
+func (v *visit) amount(name, label string) (int64, error) {
+	if strings.TrimSpace(v.field(name)) == "" {
+		return 0, fault.New(fault.Invalid, "%s: enter an amount.", label)
+	}
+	amount, err := money.Parse(v.field(name), v.Wallet.Currency)
+	if err != nil {
+		return 0, fault.New(fault.Invalid, "%s: %s", label, err)
+	}
+	if amount.Minor == 0 {
+		return 0, fault.New(fault.Invalid, "%s: the amount must be more than zero.", label)
+	}
+	return amount.Minor, nil
+}
+
+// amountOr is amount for a field that may be left empty.
+func (v *visit) amountOr(name, label string, fallback int64) (int64, error) {
+	if strings.TrimSpace(v.field(name)) == "" {
+		return fallback, nil
+	}
+	return v.amount(name, label)
+}
+
+func (v *visit) terms() (terms mandate.Terms, err error) {
+	if terms.Total, err = v.amount("total_limit", "Total limit"); err != nil {
+		return terms, err
+	}
+	if terms.PerPayment, err = v.amountOr("per_payment_limit", "Per-payment limit", terms.Total); err != nil {
+		return terms, err
+	}
+	terms.Daily, err = v.amountOr("daily_limit", "Daily limit", 0)
+	return terms, err
+}
+
+// autoPay reads the terms if the auto-pay box is ticked, and is nil if not.
+func (v *visit) autoPay() (*mandate.Terms, error) {
+	if !v.checked("autopay") {
+		return nil, nil
+	}
+	terms, err := v.terms()
+	return &terms, err
+}
+
+// limitsView fills the fields that terms reads.
+type limitsView struct {
+	On                       bool
+	Total, PerPayment, Daily string
+}
+
+func limitsOf(agent control.Agent) limitsView {
+	m := agent.Mandate
+	if m == nil {
+		return limitsView{}
+	}
+	view := limitsView{On: agent.AutoPay, Total: m.Currency.Of(m.Total).Decimal(), PerPayment: m.Currency.Of(m.PerPayment).Decimal()}
+	if m.Daily > 0 {
+		view.Daily = m.Currency.Of(m.Daily).Decimal()
+	}
+	return view
+}
+
+// Money formats minor units of the wallet's currency.
+func (v *visit) Money(minor int64) money.Money { return v.Wallet.Currency.Of(minor) }

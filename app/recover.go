@@ -1,0 +1,73 @@
+package app
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"purser/app/base/config"
+	"purser/app/base/fault"
+	"purser/app/base/store"
+	"purser/app/core/audit"
+	"purser/app/core/owner"
+	"purser/app/core/page"
+)
+
+// visit opens an existing database beside whatever server may be using it.
+func (c *cli) visit() (config.Config, *store.DB, error) {
+	settings, err := c.config()
+	if err != nil {
+		return settings, nil, err
+	}
+	if _, err := os.Stat(settings.Database); err != nil {
+		return settings, nil, fmt.Errorf("%w; run this with the same settings and folder as the server", err)
+	}
+	db, err := store.Open(settings.Database, c.Schema, time.Now)
+	return settings, db, err
+}
+
+func (c *cli) recover(cmd *cobra.Command, args []string) error {
+	settings, db, err := c.visit()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	o, err := store.Get(cmd.Context(), db, func(tx *store.Tx) (owner.Owner, error) { return findOwner(tx, args[0]) })
+	if err != nil {
+		return err
+	}
+	ctx, _ := audit.Begin(cmd.Context(), db, audit.Entry{WalletID: o.WalletID, Action: "recovery link"})
+	ticket, err := store.Put(ctx, db, func(tx *store.Tx) (string, error) {
+		return owner.IssueTicket(tx, owner.ForRecovery, o.ID, settings.Owner.LinkTTL)
+	})
+	if err != nil {
+		return err
+	}
+	_, port, _ := net.SplitHostPort(settings.Listen)
+	site, err := siteOf(settings, port)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("This link works once. It sets a new password for %s and removes their passkeys:\n  %s?token=%s\n", o.Name, site.URL(page.Recover), ticket)
+	return nil
+}
+
+func findOwner(tx *store.Tx, name string) (owner.Owner, error) {
+	o, err := owner.Named(tx, name)
+	if !fault.Is(err, fault.NotFound) {
+		return o, err
+	}
+	all, err := owner.All(tx)
+	if err != nil {
+		return o, err
+	}
+	names := make([]string, len(all))
+	for i, other := range all {
+		names[i] = other.Name
+	}
+	return o, fmt.Errorf("no owner is named %q; the owners are [%s]", name, strings.Join(names, ", "))
+}
