@@ -304,3 +304,46 @@ CREATE TABLE outbox (
   created_at INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX outbox_by_due ON outbox (recipient, due_at);
+
+---------------------------------------------------------------------- Sandbox
+-- The play-money providers' own records. They stand for outside parties, so the
+-- wallet never reads them, and never shares a transaction with them.
+
+CREATE TABLE sandbox_holds (
+  key    TEXT PRIMARY KEY,
+  record TEXT NOT NULL -- JSON: the seats, and what became of them
+) STRICT;
+
+CREATE TABLE sandbox_charges (
+  key    TEXT PRIMARY KEY,
+  record TEXT NOT NULL -- JSON: the airline's charge, with its refunds
+) STRICT;
+
+-- A card's number is derived from its id and a key, and found by its MAC.
+CREATE TABLE sandbox_cards (
+  id         TEXT PRIMARY KEY,
+  key        TEXT NOT NULL UNIQUE,
+  number_mac TEXT NOT NULL UNIQUE,
+  record     TEXT NOT NULL -- JSON: its limits and its activity
+) STRICT;
+
+-- The shop's carts and UCP checkouts, and the answers to their keyed requests.
+CREATE TABLE sandbox_checkouts (
+  id         TEXT PRIMARY KEY,
+  record     TEXT NOT NULL, -- JSON
+  expires_at INTEGER        -- when it may be deleted; NULL once it has an order
+) STRICT;
+CREATE INDEX sandbox_checkouts_by_expiry ON sandbox_checkouts (expires_at) WHERE expires_at IS NOT NULL;
+
+CREATE TABLE sandbox_replies (
+  key        TEXT PRIMARY KEY,
+  record     TEXT NOT NULL, -- JSON
+  expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX sandbox_replies_by_expiry ON sandbox_replies (expires_at);
+
+CREATE TABLE sandbox_orders (
+  id          TEXT PRIMARY KEY,
+  checkout_id TEXT NOT NULL UNIQUE,
+  record      TEXT NOT NULL -- JSON
+) STRICT;

@@ -1,0 +1,2 @@
+// Package checkout carries a UCP checkout from its first items to the merchant's order.
+package checkout
