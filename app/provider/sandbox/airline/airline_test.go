@@ -1,0 +1,100 @@
+package airline_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"purser/app/base/answer"
+	"purser/app/base/store"
+	"purser/app/flow/travel"
+	"purser/app/provider/sandbox"
+	"purser/app/provider/sandbox/airline"
+)
+
+// fixture is an airline on a real database, with a clock that the test moves.
+type fixture struct {
+	airline.Airline
+	t   *testing.T
+	now time.Time
+}
+
+func open(t *testing.T) *fixture {
+	t.Helper()
+	schema, err := os.ReadFile("../../../../schema.sql")
+	check(t, err)
+	f := &fixture{t: t, now: time.Date(2030, 3, 1, 20, 0, 0, 0, time.UTC)}
+	db, err := store.Open(filepath.Join(t.TempDir(), "purser.db"), string(schema), func() time.Time { return f.now })
+	check(t, err)
+	t.Cleanup(func() { check(t, db.Close()) })
+	f.Airline = airline.Airline{World: sandbox.World{DB: db}}
+	return f
+}
+
+func query(scenario string) travel.Query {
+	return travel.Query{Origin: "SFO", Destination: "JFK", Date: "2030-04-10", Adults: 1, Cabin: "economy", Currency: "USD", Scenario: scenario}
+}
+
+func (f *fixture) cheapest(q travel.Query) travel.Offer {
+	f.t.Helper()
+	offers, err := f.Search(f.t.Context(), q)
+	check(f.t, err)
+	return offers[0]
+}
+
+// held holds an offer under the key "hold".
+func (f *fixture) held(scenario string) (travel.Offer, travel.Hold) {
+	f.t.Helper()
+	offer := f.cheapest(query(scenario))
+	hold, err := f.Hold(f.t.Context(), "hold", offer.ID)
+	check(f.t, err)
+	return offer, hold
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantNo(t *testing.T, err error, code string) {
+	t.Helper()
+	if no, ok := answer.Refused(err); !ok || no.Code != code {
+		t.Fatalf("got %v, want a no with the code %s", err, code)
+	}
+}
+
+func TestRepeatedCallsBuyOneTicket(t *testing.T) {
+	f, ctx := open(t), t.Context()
+	offer, hold := f.held("")
+	if life := hold.ExpiresAt.Sub(f.now); life < 10*time.Minute || life > 15*time.Minute {
+		t.Errorf("the hold lasts %s", life)
+	}
+	f.now = offer.ExpiresAt
+	if again, err := f.Hold(ctx, "hold", offer.ID); err != nil || !again.ExpiresAt.Equal(hold.ExpiresAt) {
+		t.Errorf("the repeated hold is %v, %v; want %v", again, err, hold)
+	}
+	_, err := f.Book(ctx, "hold")
+	wantNo(t, err, travel.BookingFailed)
+	if charged, err := f.FindCharge(ctx, "charge"); charged || err != nil {
+		t.Errorf("before the charge: %v, %v", charged, err)
+	}
+
+	check(t, f.Charge(ctx, "charge", "hold", offer.Price))
+	f.now = hold.ExpiresAt.Add(time.Hour)
+	check(t, f.Charge(ctx, "charge", "hold", offer.Price))
+	wantNo(t, f.Charge(ctx, "second", "hold", offer.Price), "already_paid")
+	wantNo(t, f.Charge(ctx, "charge", "other", offer.Price), "key_reused")
+	if charged, err := f.FindCharge(ctx, "charge"); !charged || err != nil {
+		t.Errorf("after the charge: %v, %v", charged, err)
+	}
+
+	check(t, f.Release(ctx, "hold"))
+	booking, err := f.Book(ctx, "hold")
+	check(t, err)
+	if again, err := f.Book(ctx, "hold"); err != nil || again != booking || len(booking.Reference) != 6 {
+		t.Errorf("booked %v, then %v, %v", booking, again, err)
+	}
+}
