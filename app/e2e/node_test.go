@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -59,4 +60,48 @@ func stdoutOf(t testing.TB, cmd *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s\n%s", cmd, err, stdout, &stderr)
 	}
 	return string(stdout)
+}
+
+// transcript is a file that a running program prints to.
+type transcript struct {
+	*os.File
+	t testing.TB
+}
+
+// newTranscript returns an empty one, which is shown if the test fails.
+func newTranscript(t testing.TB) transcript {
+	t.Helper()
+	file, err := os.Create(filepath.Join(t.TempDir(), "output"))
+	apptest.Must(t, err)
+	printed := transcript{file, t}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the program printed:\n%s", printed)
+		}
+		_ = file.Close()
+	})
+	return printed
+}
+
+func (p transcript) String() string {
+	text, _ := os.ReadFile(p.Name())
+	return string(text)
+}
+
+// await waits for a whole line that matches pattern, and returns what its last group matched.
+func (p transcript) await(pattern string) string {
+	p.t.Helper()
+	line := regexp.MustCompile("(?m)^" + pattern + "\n")
+	apptest.Eventually(p.t, "the program prints "+pattern, func() bool { return line.MatchString(p.String()) })
+	return line.FindStringSubmatch(p.String())[line.NumSubexp()]
+}
+
+// launch starts a command from nodeScript or nodeCLI, which ends with the test at the latest.
+func launch(t testing.TB, cmd *exec.Cmd) transcript {
+	t.Helper()
+	printed := newTranscript(t)
+	cmd.Stdout, cmd.Stderr = printed.File, printed.File
+	apptest.Must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() })
+	return printed
 }
