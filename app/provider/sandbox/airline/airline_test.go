@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"purser/app/base/answer"
+	"purser/app/base/money"
 	"purser/app/base/store"
 	"purser/app/flow/travel"
 	"purser/app/provider/sandbox"
@@ -97,4 +98,60 @@ func TestRepeatedCallsBuyOneTicket(t *testing.T) {
 	if again, err := f.Book(ctx, "hold"); err != nil || again != booking || len(booking.Reference) != 6 {
 		t.Errorf("booked %v, then %v, %v", booking, again, err)
 	}
+}
+
+func TestSeatsThatAreNotHeldCannotBePaidFor(t *testing.T) {
+	for name, lose := range map[string]func(*fixture, travel.Hold){
+		"expired":  func(f *fixture, hold travel.Hold) { f.now = hold.ExpiresAt },
+		"released": func(f *fixture, _ travel.Hold) { check(f.t, f.Release(f.t.Context(), "hold")) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, ctx := open(t), t.Context()
+			offer, hold := f.held("")
+			lose(f, hold)
+			wantNo(t, f.Charge(ctx, "charge", "hold", offer.Price), travel.HoldExpired)
+			_, err := f.FindCharge(ctx, "charge")
+			wantNo(t, err, travel.HoldExpired)
+		})
+	}
+}
+
+func TestLateHoldsAreRefused(t *testing.T) {
+	f, ctx := open(t), t.Context()
+	offer := f.cheapest(query(""))
+	check(t, f.Release(ctx, "overtaken"))
+	_, err := f.Hold(ctx, "overtaken", offer.ID)
+	wantNo(t, err, travel.HoldExpired)
+
+	f.now = offer.ExpiresAt
+	_, err = f.Hold(ctx, "late", offer.ID)
+	wantNo(t, err, travel.OfferExpired)
+}
+
+func TestOnlyTheHeldPriceIsTaken(t *testing.T) {
+	f, ctx := open(t), t.Context()
+	offer, _ := f.held("")
+	wantNo(t, f.Charge(ctx, "less", "hold", offer.Price.Currency.Of(offer.Price.Minor-1)), "wrong_amount")
+	wantNo(t, f.Charge(ctx, "euros", "hold", money.Money{Minor: offer.Price.Minor, Currency: "EUR"}), "wrong_amount")
+	wantNo(t, f.Charge(ctx, "stray", "no such hold", offer.Price), travel.HoldExpired)
+	check(t, f.Charge(ctx, "charge", "hold", offer.Price))
+}
+
+func TestRefundsNeverPassTheCharge(t *testing.T) {
+	f, ctx := open(t), t.Context()
+	offer, _ := f.held("")
+	usd := offer.Price.Currency
+	wantNo(t, f.Refund(ctx, "early", "charge", usd.Of(100)), "not_refundable")
+	check(t, f.Charge(ctx, "charge", "hold", offer.Price))
+
+	check(t, f.Refund(ctx, "part", "charge", usd.Of(100)))
+	check(t, f.Refund(ctx, "part", "charge", usd.Of(100)))
+	wantNo(t, f.Refund(ctx, "part", "charge", usd.Of(200)), "key_reused")
+	wantNo(t, f.Refund(ctx, "negative", "charge", usd.Of(-100)), "not_refundable")
+	wantNo(t, f.Refund(ctx, "all", "charge", offer.Price), "not_refundable")
+	check(t, f.Refund(ctx, "rest", "charge", usd.Of(offer.Price.Minor-100)))
+	wantNo(t, f.Refund(ctx, "more", "charge", usd.Of(1)), "not_refundable")
+
+	_, err := f.Book(ctx, "hold")
+	wantNo(t, err, travel.BookingFailed)
 }
