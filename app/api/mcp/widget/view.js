@@ -17,11 +17,13 @@ function notify(...children) {
   byID("notice").replaceChildren(...children.filter(Boolean));
 }
 
+// linkButton has the host open a page, and gives the address as text if the host will not.
 function linkButton(label, url) {
-  return button(label, async () => {
-    if (await hostAgrees("ui/open-link", { url })) return;
-    notify("If the page did not open, copy this address into your browser:", element("code", "", url));
-  });
+  const fallback = element("small", "", "Copy this address into your browser: ", element("code", "", url));
+  const link = element("span", "link", button(label, async () => {
+    if (!(await hostAgrees("ui/open-link", { url }))) link.append(fallback);
+  }));
+  return link;
 }
 
 function showRefusal(result) {
