@@ -67,6 +67,13 @@ func wantNo(t *testing.T, err error, code string) {
 	}
 }
 
+func wantUnknown(t *testing.T, err error) {
+	t.Helper()
+	if _, definite := answer.Refused(err); err == nil || definite {
+		t.Fatalf("got the definite answer %v", err)
+	}
+}
+
 func TestRepeatedCallsBuyOneTicket(t *testing.T) {
 	f, ctx := open(t), t.Context()
 	offer, hold := f.held("")
@@ -87,7 +94,7 @@ func TestRepeatedCallsBuyOneTicket(t *testing.T) {
 	f.now = hold.ExpiresAt.Add(time.Hour)
 	check(t, f.Charge(ctx, "charge", "hold", offer.Price))
 	wantNo(t, f.Charge(ctx, "second", "hold", offer.Price), "already_paid")
-	wantNo(t, f.Charge(ctx, "charge", "other", offer.Price), "key_reused")
+	wantUnknown(t, f.Charge(ctx, "charge", "other", offer.Price))
 	if charged, err := f.FindCharge(ctx, "charge"); !charged || err != nil {
 		t.Errorf("after the charge: %v, %v", charged, err)
 	}
@@ -146,7 +153,7 @@ func TestRefundsNeverPassTheCharge(t *testing.T) {
 
 	check(t, f.Refund(ctx, "part", "charge", usd.Of(100)))
 	check(t, f.Refund(ctx, "part", "charge", usd.Of(100)))
-	wantNo(t, f.Refund(ctx, "part", "charge", usd.Of(200)), "key_reused")
+	wantUnknown(t, f.Refund(ctx, "part", "charge", usd.Of(200)))
 	wantNo(t, f.Refund(ctx, "negative", "charge", usd.Of(-100)), "not_refundable")
 	wantNo(t, f.Refund(ctx, "all", "charge", offer.Price), "not_refundable")
 	check(t, f.Refund(ctx, "rest", "charge", usd.Of(offer.Price.Minor-100)))

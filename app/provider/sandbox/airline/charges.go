@@ -15,11 +15,14 @@ import (
 const (
 	wrongAmount   = "wrong_amount"
 	alreadyPaid   = "already_paid"
-	keyReused     = "key_reused"
 	notRefundable = "not_refundable"
 )
 
-var errAnswerLost = errors.New("the sandbox airline did not answer about the charge")
+var (
+	errAnswerLost = errors.New("the sandbox airline did not answer about the charge")
+	// errKeyReused is not a definite no, since money may have moved under the key.
+	errKeyReused = errors.New("the key was first sent with another request")
+)
 
 // charge is a row of sandbox_charges. A refused one is kept too, so that its answer never changes.
 type charge struct {
@@ -94,7 +97,7 @@ func (a Airline) Charge(ctx context.Context, key, holdKey string, amount money.M
 		return err
 	}
 	if c.HoldKey != holdKey || c.Amount != amount {
-		return &answer.No{Code: keyReused, Detail: "The key belongs to another charge."}
+		return errKeyReused
 	}
 	return c.outcome()
 }
@@ -139,7 +142,7 @@ func (a Airline) Refund(ctx context.Context, key, chargeKey string, amount money
 		case repeated && earlier == amount:
 			return nil
 		case repeated:
-			return &answer.No{Code: keyReused, Detail: "The key belongs to another refund."}
+			return errKeyReused
 		case amount.Currency != kept.Currency || amount.Minor <= 0 || amount.Minor > kept.Minor:
 			return &answer.No{Code: notRefundable, Detail: "The charge has no such amount left to refund."}
 		}

@@ -6,7 +6,6 @@ import (
 	"testing"
 	"time"
 
-	"purser/app/base/answer"
 	"purser/app/flow/travel"
 )
 
@@ -61,13 +60,9 @@ func TestPaymentUnknownTakesTheMoneyAndNeverSays(t *testing.T) {
 	f, ctx := open(t), t.Context()
 	offer, _ := f.held("payment_unknown")
 	for range 2 {
-		chargeErr := f.Charge(ctx, "charge", "hold", offer.Price)
-		_, findErr := f.FindCharge(ctx, "charge")
-		for _, err := range []error{chargeErr, findErr} {
-			if _, definite := answer.Refused(err); err == nil || definite {
-				t.Fatalf("got the definite answer %v", err)
-			}
-		}
+		wantUnknown(t, f.Charge(ctx, "charge", "hold", offer.Price))
+		_, err := f.FindCharge(ctx, "charge")
+		wantUnknown(t, err)
 		f.now = f.now.Add(24 * time.Hour)
 	}
 	check(t, f.Refund(ctx, "refund", "charge", offer.Price))
