@@ -40,6 +40,9 @@ linters:
           deny: [{pkg: purser/app/base/config, desc: only app reads the config}]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Tests read as scripts when the harness's few verbs need no prefix.
+      - {path: _test\.go, text: "dot[- ]imports"}
 
 formatters:
   enable: [goimports]

@@ -74,7 +74,7 @@ oauth:
 owner:
   # How long a browser stays signed in. Being signed in approves nothing.
   session_ttl: 30d
-  # How long a setup or recovery link works.
+  # How long a setup, invitation or recovery link works.
   link_ttl: 24h
 
 approval:

@@ -16,7 +16,8 @@ CREATE TABLE wallets (
   id         TEXT PRIMARY KEY,
   name       TEXT NOT NULL,
   currency   TEXT NOT NULL,
-  frozen     INTEGER NOT NULL DEFAULT 0,
+  frozen     TEXT NOT NULL DEFAULT '', -- why nothing can be spent; empty when it can
+  freezes    INTEGER NOT NULL DEFAULT 0, -- how often, so that lifting one never lifts a later one
   -- Running totals of the ledger, kept by its trigger.
   available  INTEGER NOT NULL DEFAULT 0,
   reserved   INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
@@ -77,6 +78,7 @@ CREATE TABLE owners (
   password_hash TEXT NOT NULL,        -- Argon2id
   wallet_id     TEXT NOT NULL UNIQUE REFERENCES wallets,
   is_admin      INTEGER NOT NULL,
+  disabled      INTEGER NOT NULL DEFAULT 0,
   created_at    INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 

@@ -80,7 +80,10 @@ func (p *parts) wireCore() {
 		Links: p.links, MaxOpenOrders: p.settings.Limits.OpenOrders,
 		ApprovalWindow: p.settings.Approval.Window, RejectOnTimeout: p.settings.Approval.OnTimeout == "reject",
 	}
-	p.control = &control.Service{Clients: p.clients, Tokens: p.tokens, Links: p.links, OpeningBalance: p.settings.Sandbox.Opening}
+	p.control = &control.Service{
+		Clients: p.clients, Tokens: p.tokens, Links: p.links,
+		OpeningBalance: p.settings.Sandbox.Opening, InvitationTTL: p.settings.Owner.LinkTTL,
+	}
 }
 
 func (p *parts) wireFlows() {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -80,4 +81,18 @@ func Program(t testing.TB, names ...string) string {
 	}
 	Lacking(t, names[0]+" on PATH")
 	return ""
+}
+
+// AtOnce runs fn count times concurrently, and waits for them all.
+func AtOnce(count int, fn func(i int)) {
+	var all sync.WaitGroup
+	start := make(chan struct{})
+	for i := range count {
+		all.Go(func() {
+			<-start
+			fn(i)
+		})
+	}
+	close(start)
+	all.Wait()
 }

@@ -113,3 +113,11 @@ func (o *Owner) PersonalToken(name string) string {
 func (o *Owner) Using(token string) *Agent {
 	return &Agent{Agent: o.Agent(token), t: o.t, currency: o.Currency}
 }
+
+var setupLink = regexp.MustCompile(`http\S+/app/setup\?token=\w+`)
+
+// Invite has the admin invite another owner, who opens a wallet.
+func (s *Site) Invite(admin *Owner, name, currency string) *Owner {
+	s.T.Helper()
+	return s.Join(setupLink.FindString(admin.Do("/app/owners", "Make an invitation link", nil).Body), name, currency)
+}

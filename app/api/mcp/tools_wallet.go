@@ -119,7 +119,7 @@ func (s *Server) getAccountState(ctx context.Context, caller identity.Caller, _ 
 		cards, err := wallet.Cards(tx, w.ID)
 		// An owner may sign in with an e-mail address, which agents must not see.
 		name, _, _ := strings.Cut(w.Name, "@")
-		return Account{Name: name, Currency: w.Currency, Sandbox: true, Frozen: w.Frozen, WalletCards: cards}, err
+		return Account{Name: name, Currency: w.Currency, Sandbox: true, Frozen: w.Frozen(), WalletCards: cards}, err
 	})
 }
 

@@ -53,3 +53,12 @@ func (s *Server) topUp(v *visit) error {
 func (s *Server) rejectAll(v *visit) error {
 	return v.done(v.change("reject all", s.Spend.RejectAll), page.Home, "Every waiting request is rejected.")
 }
+
+func (s *Server) freeze(v *visit) error {
+	return v.done(v.change("freeze", s.Control.Freeze), page.Home, "")
+}
+
+func (s *Server) unfreeze(v *visit) error {
+	err := v.change("unfreeze", func(tx *store.Tx, actor owner.Actor) error { return s.Control.Unfreeze(tx, actor, v.revision()) })
+	return v.done(err, page.Home, "The freeze is lifted. Agents can spend again, within their limits.")
+}

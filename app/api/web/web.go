@@ -26,6 +26,7 @@ var files embed.FS
 const (
 	signInPath   = "/app/sign-in"
 	securityPath = "/app/security"
+	ownersPath   = "/app/owners"
 	connectPath  = "/app/connect"
 )
 
@@ -80,6 +81,8 @@ func (s *Server) Register(mux *http.ServeMux) {
 
 		"GET " + page.Home:               private(s.homePage),
 		"POST /app/top-up":               private(form(s.topUp, s.homePage)),
+		"POST /app/freeze":               private(form(s.freeze, s.homePage)),
+		"POST /app/unfreeze":             private(form(s.unfreeze, s.homePage)),
 		"POST /app/approvals/reject-all": private(form(s.rejectAll, s.homePage)),
 		"GET " + approval:                private(s.approvalPage),
 		"POST " + approval:               private(form(s.answerApproval, s.approvalPage)),
@@ -94,6 +97,11 @@ func (s *Server) Register(mux *http.ServeMux) {
 
 		"GET " + connectPath: private(s.connectPage),
 		"POST /app/tokens":   private(form(s.createToken, s.connectPage)),
+
+		"GET " + ownersPath:                    private(s.ownersPage),
+		"POST " + ownersPath + "/invite":       private(form(s.invite, s.ownersPage)),
+		"POST " + ownersPath + "/{id}/disable": private(form(s.disableOwner, s.ownersPage)),
+		"POST " + ownersPath + "/{id}/enable":  private(form(s.enableOwner, s.ownersPage)),
 
 		"GET " + securityPath:            private(s.securityPage),
 		"POST /app/password":             private(form(s.changePassword, s.securityPage)),

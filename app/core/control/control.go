@@ -3,6 +3,8 @@
 package control
 
 import (
+	"time"
+
 	"purser/app/base/fault"
 	"purser/app/base/money"
 	"purser/app/base/store"
@@ -22,6 +24,8 @@ type Service struct {
 	Links   *link.Service
 	// OpeningBalance is restated in each new wallet's currency.
 	OpeningBalance money.Money
+	// InvitationTTL is how long an invitation works.
+	InvitationTTL time.Duration
 }
 
 // Account is a new owner.

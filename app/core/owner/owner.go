@@ -21,6 +21,7 @@ type Owner struct {
 	Name      string
 	WalletID  string
 	Admin     bool
+	Disabled  bool
 	CreatedAt time.Time
 
 	passwordHash PasswordHash
@@ -45,6 +46,14 @@ func (a Actor) RequireVerified() error {
 		return ErrUnverified
 	}
 	return nil
+}
+
+// RequireAdmin refuses anyone but the admin, freshly verified.
+func (a Actor) RequireAdmin() error {
+	if !a.Admin {
+		return fault.New(fault.NotFound, "Only the admin can do that.")
+	}
+	return a.RequireVerified()
 }
 
 // CleanName returns a name as it is stored, or why it cannot be one.
@@ -79,13 +88,13 @@ func AnyExists(tx *store.Tx) (bool, error) {
 	return store.Column[bool](tx.Row(`SELECT EXISTS (SELECT 1 FROM owners)`))
 }
 
-const selectOwner = `SELECT id, name, wallet_id, is_admin, created_at, password_hash FROM owners `
+const selectOwner = `SELECT id, name, wallet_id, is_admin, disabled, created_at, password_hash FROM owners `
 
 var errNoOwner = fault.New(fault.NotFound, "There is no such owner.")
 
 func scan(row store.Row) (Owner, error) {
 	var o Owner
-	err := row.Scan(&o.ID, &o.Name, &o.WalletID, &o.Admin, &o.CreatedAt, &o.passwordHash)
+	err := row.Scan(&o.ID, &o.Name, &o.WalletID, &o.Admin, &o.Disabled, &o.CreatedAt, &o.passwordHash)
 	return o, store.Missing(err, errNoOwner)
 }
 
@@ -101,3 +110,11 @@ func Named(tx *store.Tx, name string) (Owner, error) {
 
 // All lists the owners, oldest first.
 func All(tx *store.Tx) ([]Owner, error) { return store.All(tx, scan, selectOwner+`ORDER BY id`) }
+
+// SetDisabled bars an owner from signing in, and signs them out, or lets them back in.
+func SetDisabled(tx *store.Tx, ownerID string, disabled bool) error {
+	if err := tx.Exec(`UPDATE owners SET disabled = ? WHERE id = ?`, disabled, ownerID); err != nil {
+		return err
+	}
+	return tx.Exec(`DELETE FROM sessions WHERE owner_id = ?`, ownerID)
+}

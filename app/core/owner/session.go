@@ -8,6 +8,13 @@ import (
 
 // StartSession signs a browser in and returns its token.
 func (s *Service) StartSession(tx *store.Tx, ownerID string) (string, error) {
+	o, err := Load(tx, ownerID)
+	if err != nil {
+		return "", err
+	}
+	if o.Disabled {
+		return "", fault.New(WrongCredentials, "The admin has disabled this account.")
+	}
 	token := secret.New("session")
 	return token, tx.Exec(`INSERT INTO sessions (token_hash, owner_id, expires_at) VALUES (?, ?, ?)`,
 		secret.Hash(token), ownerID, tx.Now.Add(s.SessionTTL))

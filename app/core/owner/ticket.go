@@ -28,6 +28,18 @@ func IssueTicket(tx *store.Tx, purpose Purpose, ownerID string, ttl time.Duratio
 	if err := tx.Exec(`DELETE FROM tickets WHERE purpose = ? AND owner_id IS NULLIF(?, '')`, purpose, ownerID); err != nil {
 		return "", err
 	}
+	return addTicket(tx, purpose, ownerID, ttl)
+}
+
+// Invite returns a setup ticket for one more owner. Other invitations stay good.
+func Invite(tx *store.Tx, actor Actor, ttl time.Duration) (string, error) {
+	if err := actor.RequireAdmin(); err != nil {
+		return "", err
+	}
+	return addTicket(tx, ForSetup, "", ttl)
+}
+
+func addTicket(tx *store.Tx, purpose Purpose, ownerID string, ttl time.Duration) (string, error) {
 	ticket := secret.New(string(purpose))
 	return ticket, tx.Exec(`INSERT INTO tickets (token_hash, purpose, owner_id, expires_at) VALUES (?, ?, NULLIF(?, ''), ?)`,
 		secret.Hash(ticket), purpose, ownerID, tx.Now.Add(ttl))

@@ -34,7 +34,7 @@ func (s Spender) Refusal(currency money.Currency) *fault.Error {
 		return fault.New(Revoked, "The owner revoked this connection. Nothing was charged.")
 	case !s.Connection.Bound:
 		return identity.NotBound(s.Connection.ID)
-	case s.Wallet.Frozen:
+	case s.Wallet.Frozen():
 		return fault.New(Frozen, "The owner has frozen the wallet. Nothing was charged, and nothing can be until they lift the freeze.").WithLink(page.Home)
 	}
 	return s.Wallet.CheckCurrency(currency)

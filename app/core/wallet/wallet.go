@@ -10,10 +10,13 @@ import (
 
 // Wallet has one owner, one currency and one balance.
 type Wallet struct {
-	ID        string
-	Name      string
-	Currency  money.Currency
-	Frozen    bool
+	ID       string
+	Name     string
+	Currency money.Currency
+	// FrozenBecause is empty unless the wallet is frozen.
+	FrozenBecause string
+	// Freezes counts how often it has been frozen.
+	Freezes   int
 	Available money.Money
 	Reserved  money.Money
 }
@@ -31,10 +34,19 @@ func Create(tx *store.Tx, name string, currency money.Currency) (Wallet, error) 
 // Load reads a wallet with its balance.
 func Load(tx *store.Tx, walletID string) (Wallet, error) {
 	w := Wallet{ID: walletID}
-	err := tx.Row(`SELECT name, currency, frozen, available, reserved FROM wallets WHERE id = ?`, walletID).
-		Scan(&w.Name, &w.Currency, &w.Frozen, &w.Available.Minor, &w.Reserved.Minor)
+	err := tx.Row(`SELECT name, currency, frozen, freezes, available, reserved FROM wallets WHERE id = ?`, walletID).
+		Scan(&w.Name, &w.Currency, &w.FrozenBecause, &w.Freezes, &w.Available.Minor, &w.Reserved.Minor)
 	w.Available.Currency, w.Reserved.Currency = w.Currency, w.Currency
 	return w, err
+}
+
+// Frozen reports whether all spending is stopped.
+func (w Wallet) Frozen() bool { return w.FrozenBecause != "" }
+
+// SetFrozen stops all spending for a reason that the owner will read, or with none lets it resume.
+func SetFrozen(tx *store.Tx, walletID, because string) error {
+	tx.Changed(walletID)
+	return tx.Exec(`UPDATE wallets SET frozen = ?1, freezes = freezes + (?1 <> '') WHERE id = ?2`, because, walletID)
 }
 
 // CheckCurrency refuses any currency but the wallet's own.
