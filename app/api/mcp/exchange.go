@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
 
 	"purser/app/api/oauth"
 	"purser/app/base/fault"
@@ -94,7 +95,7 @@ func (s *Server) perform(ex *exchange, action string, access Access, fn func(con
 }
 
 // auditUnrouted records the calls and reads that the library refused before any handler saw them.
-func (s *Server) auditUnrouted(ctx context.Context, _ any, method protocol.MCPMethod, message any, _ error) {
+func (s *Server) auditUnrouted(ctx context.Context, id any, method protocol.MCPMethod, message any, cause error) {
 	ex := exchangeOf(ctx)
 	if ex.audited || method != protocol.MethodToolsCall && method != protocol.MethodResourcesRead {
 		return
@@ -109,6 +110,10 @@ func (s *Server) auditUnrouted(ctx context.Context, _ any, method protocol.MCPMe
 	})
 	if !errors.Is(err, unrouted) {
 		s.Log.Error("a refused call was not audited", "error", err)
+	}
+	// The library's own answer lacks the URI, which the protocol asks for.
+	if read, ok := message.(*protocol.ReadResourceRequest); ok && errors.Is(cause, server.ErrResourceNotFound) {
+		ex.answer(s.rpcRefusal(ctx, id, read.Params.URI, errNoResource).response)
 	}
 }
 

@@ -34,7 +34,7 @@ func (s *Server) register(library *server.MCPServer, r Resource) {
 	read := func(ctx context.Context, request protocol.ReadResourceRequest) ([]protocol.ResourceContents, error) {
 		text, err := s.read(ctx, protocol.MethodResourcesRead, request.Params.URI)
 		if err != nil {
-			return nil, server.NewHandlerError(s.rpcRefusal(ctx, nil, err))
+			return nil, server.NewHandlerError(s.rpcRefusal(ctx, nil, request.Params.URI, err))
 		}
 		return []protocol.ResourceContents{protocol.TextResourceContents{URI: request.Params.URI, MIMEType: r.MIMEType, Text: text}}, nil
 	}
@@ -65,7 +65,7 @@ func (s *Server) read(ctx context.Context, method protocol.MCPMethod, uri string
 // probe for ids. The library itself accepts any URI.
 func (s *Server) checkSubscribe(ctx context.Context, id any, request *protocol.SubscribeRequest) {
 	if _, err := s.read(ctx, protocol.MethodResourcesSubscribe, request.Params.URI); err != nil {
-		exchangeOf(ctx).answer(s.rpcRefusal(ctx, id, err).response)
+		exchangeOf(ctx).answer(s.rpcRefusal(ctx, id, request.Params.URI, err).response)
 	}
 }
 
@@ -74,15 +74,16 @@ func (s *Server) checkSubscribe(ctx context.Context, id any, request *protocol.S
 func (s *Server) checkListen(ctx context.Context, id any, request *protocol.SubscriptionsListenRequest) {
 	uris := request.Params.Notifications.ResourceSubscriptions
 	request.Params.Notifications.ResourceSubscriptions = nil
-	var err error
 	if len(uris) > maxSubscriptions {
-		err = fault.New(fault.Invalid, "resourceSubscriptions must have at most %d items.", maxSubscriptions)
+		tooMany := fault.New(fault.Invalid, "resourceSubscriptions must have at most %d items.", maxSubscriptions)
+		exchangeOf(ctx).answer(s.rpcRefusal(ctx, id, "", tooMany).response)
+		return
 	}
-	for i := 0; err == nil && i < len(uris); i++ {
-		_, err = s.read(ctx, protocol.MethodSubscriptionsListen, uris[i])
-	}
-	if err != nil {
-		exchangeOf(ctx).answer(s.rpcRefusal(ctx, id, err).response)
+	for _, uri := range uris {
+		if _, err := s.read(ctx, protocol.MethodSubscriptionsListen, uri); err != nil {
+			exchangeOf(ctx).answer(s.rpcRefusal(ctx, id, uri, err).response)
+			return
+		}
 	}
 }
 
@@ -92,7 +93,7 @@ type rpcError struct{ response protocol.JSONRPCError }
 func (e rpcError) Error() string                       { return e.response.Error.Message }
 func (e rpcError) JSONRPCError() protocol.JSONRPCError { return e.response }
 
-func (s *Server) rpcRefusal(ctx context.Context, id any, err error) rpcError {
+func (s *Server) rpcRefusal(ctx context.Context, id any, uri string, err error) rpcError {
 	refusal, code := s.refusal(ctx, err), protocol.INVALID_PARAMS
 	switch {
 	case refusal.Code == fault.Internal:
@@ -101,5 +102,9 @@ func (s *Server) rpcRefusal(ctx context.Context, id any, err error) rpcError {
 		code = protocol.RESOURCE_NOT_FOUND
 	}
 	message := strings.TrimSpace(refusal.Message + " " + refusal.LinkURL)
-	return rpcError{protocol.NewJSONRPCError(protocol.NewRequestId(id), code, message, refusal)}
+	data := struct {
+		Refusal
+		URI string `json:"uri,omitempty"`
+	}{refusal, uri}
+	return rpcError{protocol.NewJSONRPCError(protocol.NewRequestId(id), code, message, data)}
 }
