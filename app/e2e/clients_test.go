@@ -19,6 +19,9 @@ import (
 	"purser/app/drive"
 )
 
+// consentLine is how a command-line tool asks its user to sign in.
+const consentLine = `(http\S+/oauth/authorize\S+)`
+
 // connectGoSDK has the official Go SDK discover, register and sign in. consent
 // is given the consent page, and returns where it sent the browser.
 func connectGoSDK(t *testing.T, site *apptest.Site, protocol, callback string, consent func(link string) string) *gosdk.ClientSession {
@@ -114,7 +117,7 @@ func TestMCPRemoteSignsInAsLocalAndPays(t *testing.T) {
 		session, err = goSDK().Connect(t.Context(), &gosdk.CommandTransport{Command: remote}, &gosdk.ClientSessionOptions{ProtocolVersion: handshakeEra})
 		connected <- err
 	}()
-	consentTo(t, owner, printed.await(`(http\S+/oauth/authorize\S+)`), apptest.AutoPay("100", "", ""))
+	consentTo(t, owner, printed.await(consentLine), apptest.AutoPay("100", "", ""))
 	apptest.Must(t, <-connected)
 	defer session.Close()
 
