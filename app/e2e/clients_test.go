@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -138,12 +137,10 @@ func TestInspectorFindsEverySchemaPortable(t *testing.T) {
 		}, args...)...)
 		cmd.Env = append(cmd.Env, "MCP_INSPECTOR_SECRET_STORE=memory")
 		// The strict check exits 0 on mere warnings, which it prints to stderr.
-		var warnings strings.Builder
-		cmd.Stderr = &warnings
-		output, err := cmd.Output()
+		warnings := newTranscript(t)
+		cmd.Stderr = warnings.File
+		apptest.Must(t, json.Unmarshal([]byte(stdoutOf(t, cmd)), result))
 		apptest.Equal(t, "the Inspector's warnings", warnings.String(), "")
-		apptest.Must(t, err)
-		apptest.Must(t, json.Unmarshal(output, result))
 	}
 
 	var list toolList

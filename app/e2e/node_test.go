@@ -54,7 +54,9 @@ func nodeCLI(t testing.TB, name string, args ...string) *exec.Cmd {
 func stdoutOf(t testing.TB, cmd *exec.Cmd) string {
 	t.Helper()
 	var stderr strings.Builder
-	cmd.Stderr = &stderr
+	if cmd.Stderr == nil {
+		cmd.Stderr = &stderr
+	}
 	stdout, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s\n%s", cmd, err, stdout, &stderr)

@@ -70,7 +70,7 @@ func TestTheWholeFlowWorksBehindATLSProxy(t *testing.T) {
 	waiting := goSDKCall[mcp.Envelope](t, session, "execute_payment", drive.ThreeIDs(prepared))
 	apptest.Contains(t, apptest.Link(t, waiting), p.URL+"/app/")
 
-	browser.open(apptest.Link(t, waiting))
+	apptest.Equal(t, "the approval page", browser.open(apptest.Link(t, waiting)), http.StatusOK)
 	browser.press("Approve", nil)
 	paid := goSDKCall[mcp.Envelope](t, session, "get_operation", drive.Args{"operationId": waiting.OperationID, "maxWaitSeconds": 60})
 	apptest.Equal(t, "the payment", string(paid.Status), "SUCCEEDED")

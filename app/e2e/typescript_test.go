@@ -135,7 +135,8 @@ func TestTypeScriptSDKsListAndCallUnderEitherLoopbackName(t *testing.T) {
 				apptest.Equal(t, "the tools", toolsOf(t, sdk.Agent), toolsOf(t, owner.Connect(nil)))
 				sdk.HasMoney(10_000_00, 0)
 				// SDK 1.x holds even a refusal to the tool's output schema.
-				sdk.Refused("unsupported_currency", "prepare_payment", drive.Args{"merchantId": "sandbox-shop", "amount": 100, "currency": "EUR"})
+				refusal := sdk.Refused("unsupported_currency", "prepare_payment", drive.Args{"merchantId": "sandbox-shop", "amount": 100, "currency": "EUR"})
+				apptest.Contains(t, refusal.Message, "USD")
 			})
 		}
 	}
