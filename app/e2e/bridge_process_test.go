@@ -68,10 +68,10 @@ func (b *bridgeProcess) call(id int, tool string, args drive.Args) {
 	b.send(string(line))
 }
 
-// ask calls a tool, and returns the next line.
-func (b *bridgeProcess) ask(tool string, args drive.Args) string {
+// ask calls a tool with no arguments, and returns the next line.
+func (b *bridgeProcess) ask(tool string) string {
 	b.t.Helper()
-	b.call(100, tool, args)
+	b.call(100, tool, nil)
 	return b.next()
 }
 

@@ -77,13 +77,13 @@ func TestBridgeSignsInOnceAndKeepsItsTokensPrivate(t *testing.T) {
 		apptest.Equal(t, "the mode of "+path, info.Mode().Perm(), want)
 	}
 	later := startBridge(t, home, nil, s.URL)
-	apptest.Contains(t, later.ask("get_wallet_balance", nil), "$10,000.00")
+	apptest.Contains(t, later.ask("get_wallet_balance"), "$10,000.00")
 
 	// Another server is never shown these tokens.
 	other := startBridge(t, home, nil, apptest.Start(t).URL)
 	other.call(1, "get_wallet_balance", nil)
 	other.link(1)
-	apptest.Contains(t, later.ask("get_wallet_balance", nil), "$10,000.00")
+	apptest.Contains(t, later.ask("get_wallet_balance"), "$10,000.00")
 }
 
 func TestBridgesShareASignInThroughRotationAndRevocation(t *testing.T) {
@@ -102,11 +102,11 @@ func TestBridgesShareASignInThroughRotationAndRevocation(t *testing.T) {
 	// Each wait outlasts the access token and the grace window, so a remembered refresh token would revoke the grant.
 	for _, b := range []*bridgeProcess{first, second, second, first} {
 		s.Skip(2 * time.Hour)
-		apptest.Contains(t, b.ask("get_wallet_balance", nil), "$10,000.00")
+		apptest.Contains(t, b.ask("get_wallet_balance"), "$10,000.00")
 	}
 	apptest.Equal(t, "sign-ins", len(first.links())+len(second.links()), 1)
 
-	owner.Click(bridgeResult[mcp.Connection](t, first.ask("get_wallet_connection", nil)).LinkURL, "Revoke")
+	owner.Click(bridgeResult[mcp.Connection](t, first.ask("get_wallet_connection")).LinkURL, "Revoke")
 	first.call(1, "get_wallet_balance", nil)
 	apptest.Contains(t, owner.Get(bridgeConsent(owner, first.link(2), "Deny", nil)).Text(), "not connected")
 	apptest.Contains(t, first.next(), "not_sent", "access_denied")
@@ -125,7 +125,7 @@ func TestBridgePassesOnRefusals(t *testing.T) {
 	t.Parallel()
 	s := apptest.Start(t)
 	narrow := startBridge(t, t.TempDir(), []string{"TOKEN=" + s.SetUp("USD").Connect(nil, "catalog:read").Token}, s.URL)
-	apptest.Contains(t, narrow.ask("get_wallet_balance", nil), `"isError":true`, "insufficient_scope", "wallet:read")
+	apptest.Contains(t, narrow.ask("get_wallet_balance"), `"isError":true`, "insufficient_scope", "wallet:read")
 
 	narrow.send(`{"jsonrpc":"2.0","id":"big","method":"ping","params":{"pad":"` + strings.Repeat("x", mcp.MaxRequestBytes) + `"}}`)
 	apptest.Contains(t, narrow.next(), `"id":"big"`, `"error"`)
@@ -141,7 +141,7 @@ func TestBridgePassesOnRefusals(t *testing.T) {
 	apptest.Equal(t, "the next answer", narrow.next(), `{"jsonrpc":"2.0","id":9007199254740993,"result":{}}`)
 
 	mistyped := startBridge(t, t.TempDir(), []string{"TOKEN=purser_pat_x"}, s.URL)
-	apptest.Contains(t, mistyped.ask("get_wallet_balance", nil), "not_sent", "refuses PURSER_TOKEN")
+	apptest.Contains(t, mistyped.ask("get_wallet_balance"), "not_sent", "refuses PURSER_TOKEN")
 
 	output, err := command(t, nil, "bridge", "http://wallet.example/mcp").CombinedOutput()
 	apptest.Equal(t, "plain HTTP failed", err != nil, true)
@@ -157,7 +157,7 @@ func TestBridgeAnswersDuringALongPollAndAfterItsInputEnds(t *testing.T) {
 	b := startBridge(t, t.TempDir(), []string{"TOKEN=" + agent.Token}, s.URL)
 
 	b.call(7, "get_operation", drive.Args{"operationId": waiting.OperationID, "maxWaitSeconds": 50})
-	apptest.Contains(t, b.ask("get_wallet_balance", nil), "$10,000.00")
+	apptest.Contains(t, b.ask("get_wallet_balance"), "$10,000.00")
 	apptest.Must(t, b.stdin.Close())
 	owner.Click(apptest.Link(t, waiting), "Reject")
 	apptest.Contains(t, b.next(), `"id":7`, "FAILED")
@@ -168,12 +168,12 @@ func TestBridgeSurvivesARestart(t *testing.T) {
 	t.Parallel()
 	p := serve(t)
 	b := startBridge(t, t.TempDir(), []string{"TOKEN=" + p.SetUp("USD").PersonalToken("bridge")}, p.URL)
-	apptest.Contains(t, b.ask("get_wallet_balance", nil), "$10,000.00")
+	apptest.Contains(t, b.ask("get_wallet_balance"), "$10,000.00")
 
 	p.kill()
-	apptest.Contains(t, b.ask("get_wallet_balance", nil), "not_sent", "no wallet answers at "+p.URL)
+	apptest.Contains(t, b.ask("get_wallet_balance"), "not_sent", "no wallet answers at "+p.URL)
 	p.start()
-	apptest.Contains(t, b.ask("get_wallet_balance", nil), "$10,000.00")
+	apptest.Contains(t, b.ask("get_wallet_balance"), "$10,000.00")
 }
 
 // bridgeToStandIn starts a bridge to a server that answers as the test says.
@@ -202,7 +202,7 @@ func TestBridgeNeverResendsWhatMayHaveArrived(t *testing.T) {
 			arrived.Add(1)
 			answer(w, r)
 		})
-		apptest.Contains(t, b.ask("execute_payment", nil), "result_unknown", "Read what you began before you retry")
+		apptest.Contains(t, b.ask("execute_payment"), "result_unknown", "Read what you began before you retry")
 		b.finish()
 		apptest.Equal(t, "requests after "+name, arrived.Load(), 1)
 	}
