@@ -8,7 +8,21 @@ import (
 
 	"purser/app/base/money"
 	"purser/app/base/secret"
+	"purser/app/provider/ucp/wire"
 )
+
+// The payment handler that takes the wallet's tokens.
+const (
+	HandlerName    = "dev.purser.wallet"
+	HandlerVersion = "2026-08-25"
+	// TokenType is the type of its instruments, and of their credentials.
+	TokenType = "purser_token"
+)
+
+// Handlers is the "payment_handlers" of a merchant that takes the wallet's tokens, under its own id for the handler.
+func Handlers(id string) wire.Registry {
+	return wire.Registry{HandlerName: {{ID: id, Version: HandlerVersion}}}
+}
 
 const tokenPrefix = "purserpay_"
 

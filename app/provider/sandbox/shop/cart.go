@@ -30,6 +30,8 @@ type cart struct {
 	Address   checkout.Address
 	AddressID string
 	Delivery  string
+	// Shortfall says what a platform asked for and could not have.
+	Shortfall answer.No
 	ExpiresAt time.Time
 
 	Repriced, Reviewed, Canceled bool

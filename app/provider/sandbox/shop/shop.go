@@ -12,6 +12,7 @@ import (
 	"purser/app/provider/sandbox"
 	"purser/app/provider/sandbox/issuer"
 	"purser/app/provider/ucp"
+	"purser/app/provider/ucp/wire"
 )
 
 const maxRequestBytes = 64 << 10
@@ -41,8 +42,9 @@ func New(config Config) *Shop { return &Shop{Config: config} }
 func (s *Shop) Register(mux *http.ServeMux) {
 	own := http.NewServeMux()
 	s.registerPages(own)
+	s.registerUCP(own)
 	handler := http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(own), maxRequestBytes)
-	for _, pattern := range []string{"GET /shop", "GET /shop/", "POST /shop/", "PUT /shop/"} {
+	for _, pattern := range []string{"GET /shop", "GET /shop/", "POST /shop/", "PUT /shop/", "GET " + wire.ProfilePath, "GET " + wire.ProfilePath + "/{version}"} {
 		mux.Handle(pattern, handler)
 	}
 }

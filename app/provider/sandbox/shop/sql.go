@@ -5,6 +5,7 @@ import (
 
 	"purser/app/base/answer"
 	"purser/app/base/store"
+	"purser/app/provider/ucp/wire"
 )
 
 const (
@@ -53,6 +54,28 @@ func loadOrder(tx *store.Tx, id string) (order, error) {
 func (o order) save(tx *store.Tx) error {
 	return tx.Exec(`INSERT INTO sandbox_orders (id, checkout_id, record) VALUES (?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET record = excluded.record`, o.ID, o.Cart.ID, store.JSON(o))
+}
+
+// reply is the answer to a keyed request.
+type reply struct {
+	// Request is a digest of what was asked.
+	Request  []byte
+	Checkout wire.Checkout
+}
+
+func loadReply(tx *store.Tx, key string) (reply, error) {
+	var r reply
+	err := tx.Row(`SELECT record FROM sandbox_replies WHERE key = ?`, key).Scan(store.JSON(&r))
+	return r, err
+}
+
+func (r reply) save(tx *store.Tx, key string) error {
+	err := tx.Exec(`DELETE FROM sandbox_replies WHERE rowid IN (
+		SELECT rowid FROM sandbox_replies ORDER BY expires_at DESC LIMIT -1 OFFSET ?)`, maxKept-1)
+	if err != nil {
+		return err
+	}
+	return tx.Exec(`INSERT INTO sandbox_replies (key, record, expires_at) VALUES (?, ?, ?)`, key, store.JSON(r), tx.Now.Add(keepFor))
 }
 
 // Prune deletes the carts and replies that have expired.
