@@ -56,7 +56,7 @@ func inconsistency(sent wire.Checkout) string {
 	// Merchants differ on whether the subtotal is before or after the lines' own
 	// discounts, and a line inside another may be counted in its parent.
 	var before, after int64
-	comparable := true
+	checkable := true
 	for _, line := range sent.LineItems {
 		if why := badRow(line.Totals, sent.Currency); why != "" {
 			return why
@@ -65,10 +65,10 @@ func inconsistency(sent wire.Checkout) string {
 			return "a line's total is negative"
 		}
 		amount, ok := only(line.Totals, wire.TotalSubtotal)
-		comparable = comparable && ok && line.ParentID == ""
+		checkable = checkable && ok && line.ParentID == ""
 		before, after = before+amount, after+grandTotal(line.Totals)
 	}
-	if comparable && subtotal != before && subtotal != after {
+	if checkable && subtotal != before && subtotal != after {
 		return fmt.Sprintf("the lines add up to %d, and the subtotal is %d", before, subtotal)
 	}
 	return ""

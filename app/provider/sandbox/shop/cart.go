@@ -114,7 +114,7 @@ func (c cart) Bill() bill {
 		b.Ships = b.Ships || !p.Digital
 		subtotal += total
 	}
-	if d, ok := findDelivery(c.Delivery); ok && b.Ships {
+	if d, _ := findDelivery(c.Delivery); b.Ships {
 		shipping = d.Price(c.Currency).Minor
 	}
 	tax := (subtotal*taxPercent + 50) / 100

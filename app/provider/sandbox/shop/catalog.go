@@ -83,12 +83,10 @@ type delivery struct {
 // The first is the default.
 var deliveries = []delivery{{"standard", "Standard, 4 to 6 days", 500}, {"express", "Express, next day", 1200}}
 
+// findDelivery gives the default for an unknown id, so that nothing ships free.
 func findDelivery(id string) (delivery, bool) {
 	i := slices.IndexFunc(deliveries, func(d delivery) bool { return d.ID == id })
-	if i < 0 {
-		return delivery{}, false
-	}
-	return deliveries[i], true
+	return deliveries[max(i, 0)], i >= 0
 }
 
 // Price is the same for any parcel.

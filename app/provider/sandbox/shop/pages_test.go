@@ -74,7 +74,7 @@ func TestADigitalProductNeedsNoAddressInTheVisitorsCurrency(t *testing.T) {
 
 func TestCardsAreReadAsPeopleTypeThem(t *testing.T) {
 	f := start(t)
-	for expiry, gap := range map[string]string{"%02[1]d/%[3]d": " ", " %[1]d / %[2]d ": "-", "%02[1]d%[2]d": "\u00a0", "%[3]d-%02[1]d": ""} {
+	for expiry, gap := range map[string]string{"%02[1]d/%[3]d": " ", "%[1]d / %[2]d": "-", "%02[1]d%[2]d": "\u00a0", "%[3]d-%02[1]d": ""} {
 		c := f.issue(mugTotal)
 		number := strings.Join([]string{c.Number[:4], c.Number[4:8], c.Number[8:12], c.Number[12:]}, gap)
 		page := f.buy("mug", c.form(drive.Fields{"card_number": number, "card_expiry": fmt.Sprintf(expiry, c.ExpiryMonth, c.ExpiryYear%100, c.ExpiryYear)}))

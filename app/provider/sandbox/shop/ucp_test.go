@@ -209,6 +209,7 @@ func TestACheckoutIsFilledInPaidAndRefunded(t *testing.T) {
 		draft.ShippingOptionID, draft.Items = "pigeon", append(draft.Items, checkout.Item{ID: "yacht", Quantity: 1})
 		s = p.update(s, draft)
 		apptest.Equal(t, "missing", s.Missing, []string{"items", "shippingOptionId"})
+		apptest.Equal(t, "priced at standard shipping meanwhile", s.Total, mugTotal)
 		draft.ShippingOptionID, draft.Items[1] = "express", checkout.Item{ID: "ebook", Quantity: 2}
 		s = p.update(s, draft)
 		apptest.Equal(t, "ready", []any{s.Status, s.Total, s.ShipTo}, []any{checkout.ReadyForComplete, usd.Of(5088), "1 Quay Street, Portland, US"})
