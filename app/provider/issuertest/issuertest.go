@@ -2,6 +2,7 @@
 package issuertest
 
 import (
+	"slices"
 	"testing"
 
 	"purser/app/flow/browserpay"
@@ -42,7 +43,7 @@ func Run(t *testing.T, issuer browserpay.Issuer, merchant Merchant) {
 	s.holderID = s.with(t).addHolder()
 	cases := cardCases
 	if s.network != nil {
-		cases = append(cases[:len(cases):len(cases)], networkCases...)
+		cases = slices.Concat(cardCases, networkCases)
 	}
 	for _, c := range cases {
 		t.Run(c.name, func(t *testing.T) { c.run(s.with(t)) })

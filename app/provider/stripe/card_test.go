@@ -55,13 +55,13 @@ func (f *fixture) activity(card stripetest.Card) browserpay.Activity {
 	return activity
 }
 
-func refusal(t *testing.T, err error) *answer.No {
+func refusal(t *testing.T, err error) answer.No {
 	t.Helper()
 	no, refused := answer.Refused(err)
 	if !refused {
 		t.Fatalf("got %v, want a definite no", err)
 	}
-	return no
+	return *no
 }
 
 func unknown(t *testing.T, err error) {

@@ -52,7 +52,7 @@ var _ browserpay.Issuer = (*Issuer)(nil)
 // New sends nothing. Check tells whether the key works.
 func New(config Config) *Issuer {
 	client := *cmp.Or(config.HTTP, &http.Client{Timeout: requestTimeout})
-	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	client.Transport = transport{next: cmp.Or(client.Transport, http.DefaultTransport), key: config.SecretKey}
 	return &Issuer{key: config.SecretKey, backend: sdk.GetBackendWithConfig(sdk.APIBackend, &sdk.BackendConfig{
 		URL:             new(cmp.Or(config.BaseURL, sdk.APIURL)),
 		HTTPClient:      &client,
@@ -67,13 +67,13 @@ func New(config Config) *Issuer {
 // call sends a request about one object.
 func (i *Issuer) call(ctx context.Context, method, path string, params sdk.ParamsContainer, into sdk.LastResponseSetter) error {
 	params.GetParams().Context = ctx
-	return i.send(ctx, func() error { return i.backend.Call(method, path, i.key, params, into) })
+	return send(ctx, func() error { return i.backend.Call(method, path, i.key, params, into) })
 }
 
 // send makes a request, and makes it again while Stripe is rate-limiting and ctx has time.
-func (i *Issuer) send(ctx context.Context, request func() error) error {
+func send(ctx context.Context, request func() error) error {
 	for backoffs := 0; ; backoffs++ {
-		err := i.explain(ctx, request())
+		err := explain(ctx, request())
 		if f, ok := errors.AsType[*failure](err); !ok || !f.rateLimited() || backoffs == maxBackoffs {
 			return err
 		}
