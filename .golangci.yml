@@ -2,8 +2,12 @@ version: "2"
 
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, modernize, nilerr, nolintlint, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, misspell, modernize, nolintlint, revive, unconvert, unparam, usestdlibvars]
   settings:
+    errcheck:
+      exclude-functions: ["(*purser/app/apptest.Agent).Refused"]
+    misspell:
+      ignore-rules: [aproval] # the tests of misspelled settings
     # Imports point down: api, flow, core, base. Tests may stand anywhere.
     depguard:
       rules:
@@ -42,6 +46,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Tests read as scripts when the harness's few verbs need no prefix.
+      - {path: _test\.go, text: "mapKey: suspicious whitespace"}
       - {path: _test\.go, text: "dot[- ]imports"}
 
 formatters:

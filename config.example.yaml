@@ -34,17 +34,24 @@ clients:
       - cursor://anysphere.cursor-mcp/oauth/callback
       - https://www.cursor.com/agents/mcp/oauth/callback
       - http://localhost/callback
+  # For the bridge, mcp-remote and any other program on the owner's computer.
   - id: local
     name: Local agent
-    redirect_uris:
+    redirect_uris: &loopback
       - http://localhost/callback
       - http://127.0.0.1/callback
       - http://localhost/oauth/callback
       - http://127.0.0.1/oauth/callback
       - http://localhost/
       - http://127.0.0.1/
+  - {id: claude-code, name: Claude Code, redirect_uris: *loopback}
+  - {id: codex, name: Codex, redirect_uris: *loopback}
+  - {id: gemini-cli, name: Gemini CLI, redirect_uris: *loopback}
+  - {id: vscode, name: VS Code, redirect_uris: *loopback}
 
-# Who agents can pay directly, and who they can tip.
+# Who agents can pay directly, and who they can tip. Give a merchant that speaks
+# UCP a url, and agents can also search it and check out there. Such a URL is
+# trusted, so it may be on your own network. sandbox-shop is this server's /shop.
 merchants:
   - id: sandbox-shop
     name: Sandbox Shop
@@ -88,8 +95,62 @@ limits:
   open_orders: 5
   # How long a prepared payment can be executed.
   confirm_window: 15m
+  # How long a request sent to a provider may stay unanswered before the owner
+  # is asked to review it. No timer ever frees its money.
+  review_after: 2m
+  # How long providers are polled, ever more rarely, for late charges and refunds.
+  watch_for: 180d
+  # Per connection: Operations of any kind that are not over.
+  open_operations: 1000
+  # Long-polls at once, over all connections.
+  waiters: 20000
   # The longest long-poll. Clients hang up at 60 s.
   max_wait: 50s
+
+browser_pay:
+  enabled: true
+  # How long a card works, and how long after that its result can be reported.
+  credential_ttl: 10m
+  report_window: 30m
+  # A client listed here gets its cards encrypted for the RSA key in the PEM file.
+  #   - client_id: local
+  #     file: /run/secrets/agent.pub
+  public_keys: []
+  # Refuse cards to every client that has no key.
+  require_encryption: false
+
+stripe:
+  # With a key, Stripe Issuing makes the cards. A database created with a live
+  # key is live for good; any other is a sandbox, and takes only a test key.
+  secret_key: ""
+  secret_key_file: ""
+  base_url: https://api.stripe.com
+
+ucp:
+  # Merchants fetch this wallet's profile from <public_url>/ucp/platform.json.
+  # If they cannot reach that, host a copy and give its URL here.
+  profile_url: ""
+
+# Push notices to owners, through an ntfy server. Each owner who wants them needs
+# a topic that others cannot guess.
+ntfy:
+  server: ""
+  token: ""
+  token_file: ""
+  #   - owner: their name
+  #     topic: a-long-random-name
+  topics: []
+
+retention:
+  # How long the audit log is kept. 0 keeps it for good.
+  audit: 400d
+  # How long an Operation that never held money, a finished Link and an unused
+  # approval are kept. Money records are kept for good.
+  abandoned: 30d
+
+metrics:
+  # An address of its own for Prometheus, such as 127.0.0.1:9402. Empty is off.
+  listen: ""
 
 # Where signed messages for a client go. The URL must be HTTPS unless it is on a
 # local network. Give the secret, or a secret_file that holds it.
@@ -101,5 +162,7 @@ webhooks: []
 sandbox:
   # What a new wallet starts with, in major units of its own currency.
   opening_balance: "10000"
-  # The currency that setup offers first.
+  # How long the sandbox airline, issuer and shop take to commit to something.
+  latency: 2s
+  # The currency that setup offers first, and of prices where no wallet is known.
   currency: USD

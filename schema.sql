@@ -4,11 +4,16 @@
 -- Tokens are stored as SHA-256 hashes. The constraints and triggers repeat the
 -- checks in Go, so that a bug there fails a write instead of moving money.
 
--- The key from which token, cookie and challenge keys are derived.
-CREATE TABLE signing_key (
+-- What is fixed when the file is created.
+CREATE TABLE installation (
   id     INTEGER PRIMARY KEY CHECK (id = 1),
-  secret BLOB NOT NULL
+  secret BLOB NOT NULL,   -- token, cookie and challenge keys are derived from it
+  live   INTEGER NOT NULL -- 0 for a sandbox, whose money is not real
 ) STRICT;
+
+CREATE TRIGGER a_sandbox_never_goes_live BEFORE UPDATE OF live ON installation BEGIN
+  SELECT RAISE(ABORT, 'a database is sandbox or live from its creation');
+END;
 
 ---------------------------------------------------------------------- Wallets
 
@@ -21,6 +26,8 @@ CREATE TABLE wallets (
   -- Running totals of the ledger, kept by its trigger.
   available  INTEGER NOT NULL DEFAULT 0,
   reserved   INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
+  funded     INTEGER NOT NULL DEFAULT 0, -- all that was put in, less what was taken out
+  posted_at  INTEGER NOT NULL DEFAULT 0, -- its newest entry's time, which never goes back
   created_at INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
@@ -29,7 +36,8 @@ CREATE TABLE cards (
   id         TEXT PRIMARY KEY,
   wallet_id  TEXT NOT NULL REFERENCES wallets,
   scheme     TEXT NOT NULL,
-  last_four  TEXT NOT NULL CHECK (length(last_four) = 4),
+  last_four  TEXT NOT NULL CHECK (length(last_four) <= 4),
+  holder_id  TEXT NOT NULL, -- the issuer's id for the cardholder
   agent_pay  INTEGER NOT NULL,
   is_default INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
@@ -47,20 +55,42 @@ CREATE TABLE ledger (
   target          TEXT NOT NULL,
   amount          INTEGER NOT NULL CHECK (amount > 0),
   payment_id      TEXT REFERENCES payments,
+  connection_id   TEXT, -- the payment's
   available_after INTEGER NOT NULL,
   reserved_after  INTEGER NOT NULL,
   posted_at       INTEGER NOT NULL,
   CHECK (CASE kind
     WHEN 'top_up'  THEN source = 'funding'   AND target = 'available'
+    WHEN 'withdraw' THEN source = 'available' AND target = 'funding' AND available_after >= 0
     WHEN 'reserve' THEN source = 'available' AND target = 'reserved' AND available_after >= 0
     WHEN 'release' THEN source = 'reserved'  AND target = 'available'
     WHEN 'capture' THEN source = 'reserved'  AND target = 'payee'
+    WHEN 'refund'  THEN source = 'payee'     AND target = 'available'
+    -- A provider's later word. Only this can take a balance below zero.
+    WHEN 'adjust_up'   THEN source = 'available' AND target = 'payee'
+    WHEN 'adjust_down' THEN source = 'payee'     AND target = 'available'
     ELSE 0 END)
 ) STRICT;
-CREATE INDEX ledger_by_wallet ON ledger (wallet_id);
+CREATE INDEX ledger_by_wallet ON ledger (wallet_id, kind, posted_at);
+CREATE INDEX ledger_by_connection ON ledger (connection_id, kind, posted_at) WHERE connection_id IS NOT NULL;
+
+-- What each connection paid out and got back on each day (UTC), kept by the ledger's trigger.
+CREATE TABLE spending (
+  connection_id TEXT NOT NULL,
+  day           INTEGER NOT NULL,
+  paid          INTEGER NOT NULL,
+  returned      INTEGER NOT NULL,
+  PRIMARY KEY (connection_id, day)
+) STRICT, WITHOUT ROWID;
 
 CREATE TRIGGER ledger_moves_the_balance AFTER INSERT ON ledger BEGIN
-  UPDATE wallets SET available = NEW.available_after, reserved = NEW.reserved_after WHERE id = NEW.wallet_id;
+  UPDATE wallets SET available = NEW.available_after, reserved = NEW.reserved_after, posted_at = NEW.posted_at,
+    funded = funded + NEW.amount * ((NEW.source = 'funding') - (NEW.target = 'funding'))
+  WHERE id = NEW.wallet_id;
+END;
+CREATE TRIGGER ledger_counts_spending AFTER INSERT ON ledger WHEN 'payee' IN (NEW.source, NEW.target) BEGIN
+  INSERT INTO spending VALUES (NEW.connection_id, NEW.posted_at / 86400000, NEW.amount * (NEW.target = 'payee'), NEW.amount * (NEW.source = 'payee'))
+  ON CONFLICT DO UPDATE SET paid = paid + excluded.paid, returned = returned + excluded.returned;
 END;
 CREATE TRIGGER ledger_is_never_changed BEFORE UPDATE ON ledger BEGIN
   SELECT RAISE(ABORT, 'the ledger is append-only');
@@ -168,7 +198,8 @@ CREATE INDEX refresh_tokens_by_grant ON refresh_tokens (grant_id);
 --------------------------------------------------------------------- Spending
 
 -- The owner's permission to spend: 'standing' for many purchases, 'single' for
--- one. A pending single mandate is what the approval page shows.
+-- one, 'proposal' for new standing terms that an agent has asked for. A pending
+-- mandate is what the approval page shows.
 CREATE TABLE mandates (
   id                TEXT PRIMARY KEY,
   wallet_id         TEXT NOT NULL REFERENCES wallets,
@@ -179,7 +210,12 @@ CREATE TABLE mandates (
   total_limit       INTEGER NOT NULL CHECK (total_limit > 0),
   per_payment_limit INTEGER NOT NULL CHECK (per_payment_limit > 0),
   daily_limit       INTEGER NOT NULL CHECK (daily_limit >= 0), -- 0 for none
+  merchants         TEXT NOT NULL, -- JSON list of hosts and payee ids; null for any
   expires_at        INTEGER,
+  renewal           TEXT NOT NULL, -- empty, 'weekly', 'monthly' or 'yearly'
+  renewal_from      INTEGER,       -- what periods are counted from
+  period_start      INTEGER,       -- when spent last went back to zero
+  facts             TEXT NOT NULL, -- the one purchase that it is for; empty if asked for in advance
   -- Running totals, so that a check costs the same however long the history.
   spent             INTEGER NOT NULL DEFAULT 0 CHECK (spent >= 0),
   reserved          INTEGER NOT NULL DEFAULT 0 CHECK (reserved >= 0),
@@ -190,6 +226,8 @@ CREATE TABLE mandates (
 ) STRICT;
 CREATE UNIQUE INDEX one_standing_mandate ON mandates (connection_id) WHERE kind = 'standing';
 CREATE INDEX pending_mandates ON mandates (wallet_id) WHERE status = 'pending';
+CREATE INDEX unused_mandates ON mandates (created_at) WHERE status IN ('rejected', 'expired', 'void');
+CREATE INDEX open_mandates ON mandates (connection_id, facts) WHERE kind = 'single' AND status IN ('pending', 'active');
 
 CREATE TRIGGER reservations_stay_within_the_mandate BEFORE UPDATE OF reserved ON mandates
 WHEN NEW.reserved > OLD.reserved AND (
@@ -218,11 +256,18 @@ CREATE TABLE operations (
   revision      INTEGER NOT NULL,
   holds_slot    INTEGER NOT NULL, -- counts towards the connection's open orders
   due_at        INTEGER,          -- when its flow must next look at it; NULL once nothing can happen
+  watching      INTEGER NOT NULL, -- it is over, and is due only to hear a provider's later word
+  held_money    INTEGER NOT NULL, -- it is a money record, and is kept for good
+  key           TEXT,             -- what only one Operation may stand for, such as a quote
+  ucp_order_id  TEXT,
   body          TEXT NOT NULL,    -- JSON
   created_at    INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX operations_by_due ON operations (kind, due_at) WHERE due_at IS NOT NULL;
-CREATE INDEX live_operations ON operations (wallet_id) WHERE due_at IS NOT NULL;
+CREATE INDEX live_operations ON operations (wallet_id, connection_id) WHERE due_at IS NOT NULL AND NOT watching;
+CREATE INDEX abandoned_operations ON operations (created_at) WHERE due_at IS NULL AND NOT held_money;
+CREATE UNIQUE INDEX one_operation_per_key ON operations (key) WHERE key IS NOT NULL;
+CREATE INDEX operations_by_order ON operations (ucp_order_id) WHERE ucp_order_id IS NOT NULL;
 CREATE INDEX open_orders ON operations (connection_id) WHERE holds_slot;
 
 CREATE TRIGGER a_final_status_stays BEFORE UPDATE OF status ON operations
@@ -231,14 +276,14 @@ BEGIN
   SELECT RAISE(ABORT, 'a final status never changes');
 END;
 
--- A reservation and what became of it: reserved, perhaps sent, and then once
--- either captured or released.
+-- A reservation and what became of it: reserved, perhaps sent, perhaps unknown,
+-- and then once either captured or released.
 CREATE TABLE payments (
   id            TEXT PRIMARY KEY,
   operation_id  TEXT NOT NULL,
   wallet_id     TEXT NOT NULL REFERENCES wallets,
   connection_id TEXT NOT NULL REFERENCES connections,
-  mandate_id    TEXT NOT NULL REFERENCES mandates (id),
+  mandate_id    TEXT NOT NULL, -- no foreign key, or pruning an unused approval would scan this table
   kind          TEXT NOT NULL, -- its Operation's
   merchant      TEXT NOT NULL,
   merchant_name TEXT NOT NULL,
@@ -246,6 +291,8 @@ CREATE TABLE payments (
   currency      TEXT NOT NULL,
   amount        INTEGER NOT NULL CHECK (amount > 0), -- what was reserved
   charged       INTEGER NOT NULL DEFAULT 0 CHECK (charged >= 0),
+  refunding     INTEGER NOT NULL DEFAULT 0 CHECK (refunding >= 0),
+  refunded      INTEGER NOT NULL DEFAULT 0 CHECK (refunded BETWEEN 0 AND charged),
   status        TEXT NOT NULL,
   created_at    INTEGER NOT NULL,
   ended_at      INTEGER
@@ -253,12 +300,55 @@ CREATE TABLE payments (
 -- This is why a retry cannot pay twice.
 CREATE UNIQUE INDEX one_payment_per_operation ON payments (operation_id) WHERE status <> 'released';
 CREATE INDEX payments_by_connection ON payments (connection_id, id);
+CREATE INDEX payments_under_way ON payments (wallet_id) WHERE status IN ('sent', 'unknown');
 
 CREATE TRIGGER a_reservation_ends_once BEFORE UPDATE OF status ON payments
 WHEN OLD.status IN ('captured', 'released') OR NEW.charged > NEW.amount
 BEGIN
   SELECT RAISE(ABORT, 'a reservation ends once, for no more than it holds');
 END;
+
+CREATE TRIGGER refunds_stay_within_the_charge BEFORE UPDATE OF refunding ON payments
+WHEN NEW.refunding > OLD.refunding AND NEW.refunding + NEW.refunded > NEW.charged
+BEGIN
+  SELECT RAISE(ABORT, 'refunds would pass what was paid');
+END;
+
+-- Money on its way back. The id is the key that Purser sent, or the provider's
+-- own for a refund that the merchant started, so neither is credited twice.
+CREATE TABLE refunds (
+  payment_id TEXT NOT NULL REFERENCES payments (id),
+  id         TEXT NOT NULL,
+  amount     INTEGER NOT NULL CHECK (amount >= 0),
+  status     TEXT NOT NULL,
+  created_at INTEGER NOT NULL,
+  PRIMARY KEY (payment_id, id)
+) STRICT, WITHOUT ROWID;
+
+-- Payments whose result is unknown or disputed, for the owner to resolve.
+CREATE TABLE reviews (
+  id           TEXT PRIMARY KEY,
+  wallet_id    TEXT NOT NULL REFERENCES wallets,
+  operation_id TEXT NOT NULL,
+  payment_id   TEXT NOT NULL REFERENCES payments (id),
+  reason       TEXT NOT NULL,
+  evidence     TEXT NOT NULL, -- JSON list of lines
+  resolution   TEXT NOT NULL DEFAULT '',
+  created_at   INTEGER NOT NULL,
+  resolved_at  INTEGER
+) STRICT;
+CREATE UNIQUE INDEX one_open_review ON reviews (operation_id) WHERE resolved_at IS NULL;
+CREATE INDEX open_reviews ON reviews (wallet_id) WHERE resolved_at IS NULL;
+CREATE INDEX reviews_by_wallet ON reviews (wallet_id, id);
+
+-- Flight offers as agents were shown them.
+CREATE TABLE quotes (
+  id         TEXT PRIMARY KEY,
+  wallet_id  TEXT NOT NULL REFERENCES wallets,
+  offer      TEXT NOT NULL, -- JSON
+  expires_at INTEGER NOT NULL
+) STRICT;
+CREATE INDEX quotes_by_expiry ON quotes (expires_at);
 
 ------------------------------------------------------------ Records and messages
 
@@ -268,14 +358,25 @@ CREATE TABLE audit (
   id            INTEGER PRIMARY KEY,
   at            INTEGER NOT NULL,
   wallet_id     TEXT NOT NULL,
-  connection_id TEXT NOT NULL, -- empty when the owner acted
+  connection_id TEXT NOT NULL, -- the wallet's own id when the owner acted
   action        TEXT NOT NULL,
   subject       TEXT NOT NULL,
-  outcome       TEXT NOT NULL  -- 'ok', or the refusal's code
+  outcome       TEXT NOT NULL, -- 'ok', or the refusal's code
+  hash          BLOB NOT NULL  -- SHA-256 of the row before's hash and this row
 ) STRICT;
-CREATE INDEX audit_by_wallet ON audit (wallet_id);
 CREATE INDEX audit_by_connection ON audit (connection_id);
+CREATE INDEX audit_by_action ON audit (connection_id, action);
 
+-- The last row that retention deleted. The chain goes on from it.
+CREATE TABLE audit_anchor (
+  id   INTEGER NOT NULL,
+  hash BLOB NOT NULL
+) STRICT;
+INSERT INTO audit_anchor VALUES (0, zeroblob(32));
+
+CREATE TRIGGER audit_is_deleted_only_by_retention BEFORE DELETE ON audit WHEN OLD.id > (SELECT id FROM audit_anchor) BEGIN
+  SELECT RAISE(ABORT, 'the audit log is append-only');
+END;
 CREATE TRIGGER audit_is_never_changed BEFORE UPDATE ON audit BEGIN
   SELECT RAISE(ABORT, 'the audit log is append-only');
 END;
@@ -294,6 +395,7 @@ CREATE TABLE links (
   UNIQUE (connection_id, state)
 ) STRICT;
 CREATE INDEX open_links ON links (subject) WHERE due_at IS NOT NULL;
+CREATE INDEX ended_links ON links (created_at) WHERE due_at IS NULL;
 CREATE INDEX links_by_due ON links (due_at) WHERE due_at IS NOT NULL;
 
 -- Messages waiting to be sent. Each is queued by the transaction that causes it.

@@ -92,7 +92,7 @@ func printVersion(*cobra.Command, []string) {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, setting := range info.Settings {
 			if setting.Key == "vcs.revision" {
-				build += fmt.Sprintf(" (%.12s)", setting.Value)
+				build = fmt.Sprintf("%s (%.12s)", version, setting.Value)
 			}
 		}
 	}

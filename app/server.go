@@ -31,6 +31,8 @@ type Options struct {
 	Now func() time.Time
 	// Guard is the policy for URLs that outsiders choose.
 	Guard guarded.Policy
+	// Intercept may wrap the providers before the flows get them.
+	Intercept func(*Providers)
 }
 
 // Server is a running Purser.
@@ -38,6 +40,8 @@ type Server struct {
 	Site weburl.Site
 	// Address is where it listens.
 	Address string
+	// MetricsAddress is set if metrics are served.
+	MetricsAddress string
 	// SetupLink is set while there is no owner.
 	SetupLink string
 
@@ -91,9 +95,13 @@ func (s *Server) start(ctx context.Context, settings config.Config, options Opti
 		return err
 	}
 
+	handler := parts.handler()
+	if err := s.serveMetrics(ctx, settings.Metrics.Listen, parts.metrics); err != nil {
+		return err
+	}
 	s.closeOnStop(startSweeper(db, options.Log, settings.SweepInterval, parts.queues(), parts.chores()))
 	web := &http.Server{
-		Handler: parts.handler(), ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),
+		Handler: handler, ErrorLog: slog.NewLogLogger(options.Log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 90 * time.Second,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 	}

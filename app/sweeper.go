@@ -29,7 +29,8 @@ type queue struct {
 	running map[string]bool
 }
 
-type chore func(*store.Tx) error
+// chore deletes a batch of rows and says how many. It is repeated while its batches are full.
+type chore func(*store.Tx) (int64, error)
 
 type finished struct {
 	queue *queue
@@ -126,7 +127,11 @@ func (s *sweeper) doChores(ctx context.Context, chores []chore) {
 	// The first round waits, so that it does not slow the start.
 	for wait := s.interval; pause(ctx, wait); wait = choreInterval {
 		for _, chore := range chores {
-			s.report(ctx, "chores", "", s.db.Write(ctx, chore))
+			for more := true; more; {
+				deleted, err := store.Put(ctx, s.db, chore)
+				s.report(ctx, "chores", "", err)
+				more = deleted >= store.PruneBatch
+			}
 		}
 	}
 }

@@ -3,32 +3,46 @@ package app
 import (
 	"context"
 	"net/http"
+	"slices"
+	"time"
 
 	"purser/app/api/oauth"
 	"purser/app/base/config"
 	"purser/app/base/guarded"
-	"purser/app/base/secret"
 	"purser/app/base/store"
 	"purser/app/base/weburl"
 	"purser/app/core/client"
 	"purser/app/core/control"
 	"purser/app/core/link"
+	"purser/app/core/merchant"
 	"purser/app/core/outbox"
 	"purser/app/core/owner"
 	"purser/app/core/spend"
 	"purser/app/core/token"
+	"purser/app/flow/browserpay"
+	"purser/app/flow/checkout"
+	"purser/app/flow/instruction"
+	"purser/app/flow/refund"
 	"purser/app/flow/transfer"
+	"purser/app/flow/travel"
+	"purser/app/provider/sandbox/shop"
 )
+
+// providerWait is how long a tool call waits for a provider before it says so. Clients hang up at 60 s.
+const providerWait = 25 * time.Second
 
 // parts is every service, built from the settings.
 type parts struct {
 	Options
+	store.Installation
 	settings config.Config
 	site     weburl.Site
 	db       *store.DB
-	key      secret.Key
+	// mux is filled in last. The wallet's own requests to its shop go straight to it.
+	mux *http.ServeMux
 	// trusted reaches addresses in the config; guarded, those that outsiders choose.
 	trusted, guarded *http.Client
+	metrics          *metrics
 
 	clients *client.Registry
 	tokens  *token.Service
@@ -38,17 +52,30 @@ type parts struct {
 	spend   *spend.Service
 	control *control.Service
 
-	transfers *transfer.Flow
+	providers Providers
+	// shop is nil on a live database.
+	shop      *shop.Shop
+	directory merchant.Directory
+
+	transfers    *transfer.Flow
+	travel       *travel.Flow
+	browserPay   *browserpay.Flow
+	instructions *instruction.Flow
+	checkouts    *checkout.Flow
+	refunds      *refund.Flow
 }
 
 func wire(ctx context.Context, db *store.DB, site weburl.Site, settings config.Config, options Options) (*parts, error) {
-	key, err := db.RootKey(ctx)
+	installation, err := db.Install(ctx, settings.Stripe.Live())
 	if err != nil {
 		return nil, err
 	}
 	p := &parts{
-		Options: options, settings: settings, site: site, db: db, key: key,
-		trusted: guarded.Bounded(http.DefaultTransport), guarded: guarded.NewClient(options.Guard),
+		Options: options, Installation: installation, settings: settings, site: site, db: db, mux: http.NewServeMux(),
+		trusted: guarded.Bounded(http.DefaultTransport), guarded: guarded.NewClient(options.Guard), metrics: newMetrics(settings.Metrics.Listen != ""),
+	}
+	if err := p.wireProviders(ctx); err != nil {
+		return nil, err
 	}
 	p.wireIdentity()
 	p.wireCore()
@@ -64,10 +91,10 @@ func (p *parts) wireIdentity() {
 			return client.Client{ID: c.ID, Name: c.Name, RedirectURIs: c.RedirectURIs}
 		}),
 	}
-	p.tokens = token.NewService(p.db, p.clients, p.key, p.site.String(), p.site.URL(oauth.ResourcePath), token.Lifetimes{
+	p.tokens = token.NewService(p.db, p.clients, p.Key, p.site.String(), p.site.URL(oauth.ResourcePath), token.Lifetimes{
 		Code: o.CodeTTL, Access: o.AccessTokenTTL, Refresh: o.RefreshTokenTTL, RefreshGrace: o.RefreshGrace, Personal: o.PersonalTokenTTL,
 	})
-	p.owners = owner.NewService(p.db, p.key.Derive("owner"), p.site, p.settings.Owner.SessionTTL)
+	p.owners = owner.NewService(p.db, p.Key.Derive("owner"), p.site, p.settings.Owner.SessionTTL)
 }
 
 func (p *parts) wireCore() {
@@ -75,23 +102,61 @@ func (p *parts) wireCore() {
 	for _, hook := range p.settings.Webhooks {
 		p.outbox.Recipients[outbox.ToClient(hook.ClientID)] = outbox.Webhook{URL: hook.URL, Secret: hook.Secret}
 	}
+	ntfy := p.settings.Ntfy
+	for _, topic := range ntfy.Topics {
+		p.outbox.Recipients[outbox.ToOwner(owner.NameKey(topic.Owner))] = outbox.Ntfy{Server: ntfy.Server, Topic: topic.Topic, Token: ntfy.Token, Site: p.site}
+	}
+	limits := p.settings.Limits
 	p.links = &link.Service{DB: p.db, Outbox: p.outbox}
 	p.spend = &spend.Service{
-		Links: p.links, MaxOpenOrders: p.settings.Limits.OpenOrders,
+		Links: p.links, Outbox: p.outbox, MaxOpenOrders: limits.OpenOrders, MaxOpenOperations: limits.OpenOperations,
+		ReviewAfter: limits.ReviewAfter, WatchFor: limits.WatchFor,
 		ApprovalWindow: p.settings.Approval.Window, RejectOnTimeout: p.settings.Approval.OnTimeout == "reject",
 	}
 	p.control = &control.Service{
-		Clients: p.clients, Tokens: p.tokens, Links: p.links,
+		Clients: p.clients, Tokens: p.tokens, Links: p.links, Live: p.Live, TestCards: p.settings.Stripe.SecretKey == "",
 		OpeningBalance: p.settings.Sandbox.Opening, InvitationTTL: p.settings.Owner.LinkTTL,
 	}
 }
 
 func (p *parts) wireFlows() {
+	limits, cards, currency := p.settings.Limits, p.settings.BrowserPay, p.settings.Sandbox.Currency
+	merchants, tipped := p.settings.Merchants, p.settings.TipRecipients
+	if p.Live {
+		merchants, tipped = slices.DeleteFunc(slices.Clone(merchants), func(m config.Payee) bool { return m.URL == "" }), nil
+	}
+	p.directory = merchant.Directory{Site: p.site, HasShop: !p.Live, IDs: convert(slices.Concat(merchants, tipped), func(m config.Payee) string { return m.ID })}
+	if p.providers.Supplier != nil {
+		p.directory.IDs = append(p.directory.IDs, sandboxAirline)
+		p.travel = &travel.Flow{DB: p.db, Spend: p.spend, Supplier: p.providers.Supplier, Rail: p.providers.Rail, Merchant: sandboxAirline, Currency: currency}
+	}
 	payee := func(c config.Payee) transfer.Payee { return transfer.Payee{ID: c.ID, Name: c.Name} }
 	p.transfers = &transfer.Flow{
-		DB: p.db, Spend: p.spend, ConfirmWindow: p.settings.Limits.ConfirmWindow,
-		Merchants: convert(p.settings.Merchants, payee), TipRecipients: convert(p.settings.TipRecipients, payee),
+		DB: p.db, Spend: p.spend, ConfirmWindow: limits.ConfirmWindow, Merchants: convert(merchants, payee), TipRecipients: convert(tipped, payee),
 	}
+	p.browserPay = &browserpay.Flow{
+		DB: p.db, Spend: p.spend, Issuer: p.providers.Issuer, Merchants: p.directory, Enabled: cards.Enabled, TestCards: p.control.TestCards,
+		PublicKeys: cards.Keys, RequireEncryption: cards.RequireEncryption, CredentialTTL: cards.CredentialTTL, ReportWindow: cards.ReportWindow, MaxWait: providerWait,
+	}
+	p.instructions = &instruction.Flow{DB: p.db, Spend: p.spend, Merchants: p.directory}
+	p.checkouts = &checkout.Flow{
+		DB: p.db, Spend: p.spend, Platform: p.providers.Platform, Configured: p.ucpMerchants(merchants), Directory: p.directory,
+		Currency: currency, ConfirmWindow: limits.ConfirmWindow, MaxWait: providerWait,
+	}
+	p.refunds = &refund.Flow{DB: p.db, Spend: p.spend, ProviderFor: p.providers.RefunderFor, ConfirmWindow: limits.ConfirmWindow}
+}
+
+func (p *parts) ucpMerchants(payees []config.Payee) []checkout.Merchant {
+	var merchants []checkout.Merchant
+	for _, payee := range payees {
+		if payee.ID == checkout.SandboxShop {
+			payee.URL = p.site.String()
+		}
+		if u, err := weburl.Parse(payee.URL); err == nil {
+			merchants = append(merchants, checkout.Merchant{ID: payee.ID, Name: payee.Name, URL: weburl.Origin(u), Configured: true})
+		}
+	}
+	return merchants
 }
 
 func convert[From, To any](from []From, one func(From) To) []To {

@@ -40,7 +40,7 @@ func Start(t testing.TB, settings ...string) *Server {
 	s := &Server{Database: filepath.Join(t.TempDir(), "purser.db")}
 	s.Site = &Site{T: t, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	s.Options = app.Options{Schema: ReadFile(t, "schema.sql"), Log: slog.New(slog.NewTextHandler(&s.log, nil)), Now: s.Now}
-	s.settings = []string{"DATABASE=" + s.Database, "LISTEN=127.0.0.1:0", "SWEEP_INTERVAL=20ms"}
+	s.settings = []string{"DATABASE=" + s.Database, "LISTEN=127.0.0.1:0", "SWEEP_INTERVAL=20ms", "SANDBOX_LATENCY=0s"}
 	t.Cleanup(func() {
 		s.Stop()
 		if log := s.Log(); t.Failed() || strings.Contains(log, "level=ERROR") {

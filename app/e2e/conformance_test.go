@@ -38,10 +38,7 @@ var leftOut = []string{
 	"prompts-get-*/*",
 	"completion-complete/*",
 
-	// These use optional capabilities that Purser does not declare: prompts, logging and sessions.
-	"prompts-list/*",
-	"caching/sep-2549-prompts-list-caching-hints",
-	"logging-set-level/*",
+	// This warns of a server that issues no session id, which a stateless one does not.
 	"server-sse-multiple-streams/server-sse-multiple-streams-session",
 }
 

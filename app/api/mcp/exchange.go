@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -73,12 +74,13 @@ type Access struct {
 }
 
 // perform checks access, runs fn and leaves the audit row. Nothing is answered until that row is on disk.
-func (s *Server) perform(ex *exchange, action string, access Access, fn func(context.Context) error) error {
+func (s *Server) perform(ex *exchange, action string, access Access, fn func(context.Context) error) (err error) {
 	ex.audited = true
+	defer func(start time.Time) { s.Observe(action, err, time.Since(start)) }(time.Now())
 	// The library's context can be cancelled by any caller who reuses the JSON-RPC id; the request's cannot.
 	ctx, act := audit.Begin(ex.request.Context(), s.DB,
 		audit.Entry{WalletID: ex.caller.WalletID, ConnectionID: ex.caller.ConnectionID, Action: action})
-	err := ex.caller.Require(access.Scopes)
+	err = ex.caller.Require(access.Scopes)
 	if err == nil && !access.Walletless {
 		err = ex.caller.RequireWallet()
 	}

@@ -156,7 +156,7 @@ func TestEveryCallAndReadIsAudited(t *testing.T) {
 		_ = agent.Request(t.Context(), "resources/read", drive.Args{"uri": uri}, new(any))
 	}
 	Equal(t, "the log", strings.Split(Query[string](s,
-		`SELECT group_concat(action || ' ' || subject || ' ' || outcome, ',' ORDER BY id) FROM audit WHERE connection_id <> ''`), ","),
+		`SELECT group_concat(action || ' ' || subject || ' ' || outcome, ',' ORDER BY id) FROM audit WHERE connection_id <> wallet_id`), ","),
 		[]string{
 			"prepare_payment " + op.OperationID + " ok",
 			"execute_payment " + op.OperationID + " ok",

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -18,7 +19,12 @@ import (
 	"purser/app/base/store"
 	"purser/app/base/weburl"
 	"purser/app/core/spend"
+	"purser/app/flow/browserpay"
+	"purser/app/flow/checkout"
+	"purser/app/flow/instruction"
+	"purser/app/flow/refund"
 	"purser/app/flow/transfer"
+	"purser/app/flow/travel"
 )
 
 // MaxRequestBytes bounds one JSON-RPC message.
@@ -32,12 +38,23 @@ const instructions = "A wallet that spends its owner's money within their limits
 type Deps struct {
 	Name, Version string
 	Site          weburl.Site
-	MaxWait       time.Duration
-	Log           *slog.Logger
-	DB            *store.DB
-	OAuth         *oauth.Server
-	Spend         *spend.Service
-	Transfers     *transfer.Flow
+	// Sandbox is false for a live database, which lists no tool that has no provider.
+	Sandbox    bool
+	MaxWait    time.Duration
+	MaxWaiters int
+	Log        *slog.Logger
+	DB         *store.DB
+	OAuth      *oauth.Server
+	Spend      *spend.Service
+	Transfers  *transfer.Flow
+	// Travel is nil where there is no supplier.
+	Travel       *travel.Flow
+	BrowserPay   *browserpay.Flow
+	Instructions *instruction.Flow
+	Checkouts    *checkout.Flow
+	Refunds      *refund.Flow
+	// Observe is told of each call's outcome and duration.
+	Observe func(action string, result error, took time.Duration)
 }
 
 // Server is the endpoint.
@@ -46,13 +63,15 @@ type Server struct {
 	tools     []Tool
 	resources []Resource
 	transport http.Handler
+	waiters   atomic.Int64
 }
 
 // New builds the endpoint with every tool and resource.
 func New(deps Deps) *Server {
 	s := &Server{Deps: deps}
-	s.tools = slices.Concat(s.guideTools(), s.walletTools(), s.paymentTools())
-	s.resources = s.guideResources()
+	s.tools = slices.Concat(s.guideTools(), s.walletTools(), s.paymentTools(), s.travelTools(),
+		s.browserPayTools(), s.instructionTools(), s.checkoutTools(), s.refundTools())
+	s.resources = slices.Concat(s.guideResources(), s.travelResources())
 
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(s.hideTools)
@@ -60,7 +79,7 @@ func New(deps Deps) *Server {
 	hooks.AddBeforeSubscriptionsListen(s.checkListen)
 	hooks.AddOnError(s.auditUnrouted)
 	library := server.NewMCPServer(s.Name, s.Version, server.WithTitle("Purser"), server.WithInstructions(instructions),
-		server.WithToolCapabilities(false), server.WithResourceCapabilities(true, false),
+		server.WithToolCapabilities(false), server.WithResourceCapabilities(true, false), server.WithPromptCapabilities(false), server.WithLogging(),
 		server.WithCacheHints(0, protocol.CacheScopePrivate), server.WithHooks(hooks))
 	for _, tool := range s.tools {
 		library.AddTool(tool.describe(), s.toolHandler(tool))
@@ -73,6 +92,15 @@ func New(deps Deps) *Server {
 		server.WithDisableLocalhostProtection(true), server.WithMaxRequestBodyBytes(MaxRequestBytes), server.WithStreamableHTTPLogger(s.Log))
 	return s
 }
+
+// Tools lists every tool of this deployment.
+func (s *Server) Tools() []Tool { return s.tools }
+
+// Resources lists every resource of this deployment.
+func (s *Server) Resources() []Resource { return s.resources }
+
+// Waiters counts the long-polls under way.
+func (s *Server) Waiters() int64 { return s.waiters.Load() }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if origin := r.Header.Get("Origin"); origin != "" {
@@ -111,6 +139,10 @@ func (s *Server) refusal(ctx context.Context, err error) Refusal {
 	}
 	if ctx.Err() == nil {
 		s.Log.Error("an agent's call failed", "error", err)
+	}
+	if store.IsFull(err) {
+		return Refusal{Code: "storage_full", Message: "The wallet's disk is full, so it could not record this call. Tell the user. " +
+			"Once there is room, read what you began or repeat this exact call; do not start a new purchase."}
 	}
 	return Refusal{Code: fault.Internal, Message: "The wallet could not finish this call, so its result is unknown. " +
 		"Wait a moment, then read what you began or repeat this exact call; do not start a new purchase."}

@@ -13,6 +13,7 @@ import (
 
 	"purser/app/api/mcp/args"
 	"purser/app/core/identity"
+	"purser/app/core/spend"
 )
 
 // Effect is what calling a tool can do.
@@ -25,6 +26,10 @@ const (
 	MovesMoney
 )
 
+func (e Effect) String() string {
+	return [...]string{Reads: "Read-only.", Writes: "Moves no money.", MovesMoney: "Can move money."}[e]
+}
+
 // Tool is one definition, from which the schemas, the scope check, the
 // annotations, the audit row and the reference page all follow.
 type Tool struct {
@@ -33,6 +38,10 @@ type Tool struct {
 	Effect Effect
 	// Idempotent is set for a write whose repeat does nothing more.
 	Idempotent bool
+	// OpenWorld is set for a tool that reaches merchants outside the wallet.
+	OpenWorld bool
+	// Widget is the URI of the resource that shows its result, if one does.
+	Widget string
 
 	Input  *args.Shape
 	output *jsonschema.Schema
@@ -56,12 +65,17 @@ func define[In, Out any](tool Tool, handle func(context.Context, identity.Caller
 }
 
 func (t Tool) describe() protocol.Tool {
+	var meta *protocol.Meta
+	if t.Widget != "" {
+		meta = &protocol.Meta{AdditionalFields: map[string]any{"ui": map[string]string{"resourceUri": t.Widget}}}
+	}
 	return protocol.Tool{
+		Meta: meta,
 		Name: t.Name, Title: t.Title, Description: t.Description,
 		RawInputSchema: must(json.Marshal(t.Input.Schema())), RawOutputSchema: must(json.Marshal(t.output)),
 		Annotations: protocol.ToolAnnotation{
 			ReadOnlyHint: new(t.Effect == Reads), DestructiveHint: new(t.Effect == MovesMoney),
-			IdempotentHint: new(t.Effect == Reads || t.Idempotent), OpenWorldHint: new(false),
+			IdempotentHint: new(t.Effect == Reads || t.Idempotent), OpenWorldHint: new(t.OpenWorld),
 		},
 	}
 }
@@ -104,6 +118,7 @@ func encode(view any) []byte {
 func outputSchema[Out any]() *jsonschema.Schema {
 	options := &jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[json.RawMessage](): {Type: "object"},
+		reflect.TypeFor[spend.Verdict]():   {AnyOf: []*jsonschema.Schema{{Type: "boolean"}, {Type: "string"}, {Type: "null"}}},
 	}}
 	schema := must(jsonschema.For[Out](options))
 	schema.Properties["error"], schema.Required = must(jsonschema.For[Refusal](nil)), nil

@@ -71,7 +71,12 @@ type operationInput struct {
 }
 
 func (s *Server) getOperation(ctx context.Context, caller identity.Caller, in operationInput) (Envelope, error) {
-	op, unchanged, err := operation.Await(ctx, s.DB, caller, in.OperationID, s.wait(in.MaxWaitSeconds))
+	wait, leave, err := s.joinWaiters(in.MaxWaitSeconds)
+	if err != nil {
+		return Envelope{}, err
+	}
+	defer leave()
+	op, unchanged, err := operation.Await(ctx, s.DB, caller, in.OperationID, wait)
 	if err == nil && unchanged {
 		op.Messages = append(op.Messages, operation.Message{
 			Code: "unchanged", Text: "Nothing changed during the wait, and this is not a result. Call get_operation again to keep waiting.",

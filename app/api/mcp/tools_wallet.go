@@ -55,18 +55,25 @@ type Connection struct {
 
 // Limits are a mandate's terms, and what is left of them.
 type Limits struct {
-	Currency        money.Currency `json:"currency"`
-	TotalLimit      int64          `json:"totalLimit"`
-	TotalRemaining  int64          `json:"totalRemaining"`
-	PerPaymentLimit int64          `json:"perPaymentLimit"`
-	DailyLimit      *int64         `json:"dailyLimit,omitempty"`
-	DailyRemaining  *int64         `json:"dailyRemaining,omitempty"`
-	Formatted       string         `json:"formatted"`
+	Currency        money.Currency  `json:"currency"`
+	TotalLimit      int64           `json:"totalLimit"`
+	TotalRemaining  int64           `json:"totalRemaining"`
+	PerPaymentLimit int64           `json:"perPaymentLimit"`
+	DailyLimit      *int64          `json:"dailyLimit,omitempty"`
+	DailyRemaining  *int64          `json:"dailyRemaining,omitempty"`
+	Merchants       []string        `json:"merchants,omitempty"`
+	ExpiresAt       time.Time       `json:"expiresAt,omitzero"`
+	Renewal         mandate.Renewal `json:"renewal,omitempty"`
+	RenewsAt        time.Time       `json:"renewsAt,omitzero"`
+	Formatted       string          `json:"formatted"`
 }
 
 func limitsOf(tx *store.Tx, m *mandate.Mandate) (*Limits, error) {
 	room, err := m.Room(tx)
-	limits := &Limits{Currency: m.Currency, TotalLimit: m.Total, TotalRemaining: room.Total, PerPaymentLimit: m.PerPayment, Formatted: m.Describe(room)}
+	limits := &Limits{
+		Currency: m.Currency, TotalLimit: m.Total, TotalRemaining: room.Total, PerPaymentLimit: m.PerPayment,
+		Merchants: m.Merchants, ExpiresAt: m.ExpiresAt, Renewal: m.Renewal, RenewsAt: m.RenewsAt, Formatted: m.Describe(room),
+	}
 	if m.Daily > 0 {
 		limits.DailyLimit, limits.DailyRemaining = &m.Daily, &room.Daily
 	}
@@ -119,7 +126,7 @@ func (s *Server) getAccountState(ctx context.Context, caller identity.Caller, _ 
 		cards, err := wallet.Cards(tx, w.ID)
 		// An owner may sign in with an e-mail address, which agents must not see.
 		name, _, _ := strings.Cut(w.Name, "@")
-		return Account{Name: name, Currency: w.Currency, Sandbox: true, Frozen: w.Frozen(), WalletCards: cards}, err
+		return Account{Name: name, Currency: w.Currency, Sandbox: s.Sandbox, Frozen: w.Frozen(), WalletCards: cards}, err
 	})
 }
 
@@ -150,17 +157,16 @@ type Transactions struct {
 
 // Transaction is one payment. Its amount is what was charged or, until then, what was set aside.
 type Transaction struct {
-	OrderID         string         `json:"orderId"`
-	OperationID     string         `json:"operationId"`
-	Kind            operation.Kind `json:"kind"`
-	Status          string         `json:"status"`
-	Merchant        string         `json:"merchant"`
-	MerchantName    string         `json:"merchantName"`
-	Description     string         `json:"description,omitempty"`
-	Amount          int64          `json:"amount"`
-	Currency        money.Currency `json:"currency"`
-	AmountFormatted string         `json:"amountFormatted"`
-	CreatedAt       time.Time      `json:"createdAt"`
+	OrderID      string         `json:"orderId"`
+	OperationID  string         `json:"operationId"`
+	Kind         operation.Kind `json:"kind"`
+	Status       string         `json:"status"`
+	Merchant     string         `json:"merchant"`
+	MerchantName string         `json:"merchantName"`
+	Description  string         `json:"description,omitempty"`
+	Figure
+	Refunded  int64     `json:"refunded,omitempty"`
+	CreatedAt time.Time `json:"createdAt"`
 }
 
 func (s *Server) listTransactions(ctx context.Context, caller identity.Caller, in transactionsInput) (Transactions, error) {
@@ -178,11 +184,10 @@ func (s *Server) listTransactions(ctx context.Context, caller identity.Caller, i
 		payments, list.NextCursor = payments[:limit], payments[limit-1].ID
 	}
 	for _, p := range payments {
-		amount := p.Figure()
 		list.Transactions = append(list.Transactions, Transaction{
 			OrderID: p.ID, OperationID: p.OperationID, Kind: p.Kind, Status: string(p.Funds()),
 			Merchant: p.Merchant, MerchantName: p.MerchantName, Description: p.Description,
-			Amount: amount.Minor, Currency: amount.Currency, AmountFormatted: amount.String(), CreatedAt: p.CreatedAt,
+			Figure: figure(p.Figure()), Refunded: p.Refunded, CreatedAt: p.CreatedAt,
 		})
 	}
 	return list, err

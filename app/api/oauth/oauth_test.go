@@ -179,7 +179,7 @@ func TestOnlyOurOwnLiveTokensAreAccepted(t *testing.T) {
 	owner := s.SetUp("USD")
 	flow := owner.Authorize("local")
 	_, token := signIn(t, flow, nil)
-	key := []byte(secret.Key(Query[[]byte](s, `SELECT secret FROM signing_key`)).Derive("access"))
+	key := []byte(secret.Key(Query[[]byte](s, `SELECT secret FROM installation`)).Derive("access"))
 	resigned := func(method jwt.SigningMethod, key any, claim string, value any) *Agent {
 		claims := jwt.MapClaims{}
 		_, _, err := jwt.NewParser().ParseUnverified(token.AccessToken, claims)

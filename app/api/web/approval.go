@@ -3,12 +3,14 @@ package web
 import (
 	"time"
 
+	"purser/app/base/fault"
 	"purser/app/base/store"
 	"purser/app/core/control"
 	"purser/app/core/link"
 	"purser/app/core/mandate"
 	"purser/app/core/operation"
 	"purser/app/core/owner"
+	"purser/app/core/page"
 	"purser/app/core/spend"
 )
 
@@ -19,9 +21,16 @@ type approvalView struct {
 	*mandate.Mandate
 	Agent     control.Agent
 	Operation *operation.Operation
+	// Payment is nil until the Operation has reserved money.
+	Payment *spend.Payment
 	// Answerable is set while the owner can still decide.
 	Answerable bool
 	Link       *linkView
+}
+
+// Undecided reports whether the flow has yet to act on the answer.
+func (a approvalView) Undecided() bool {
+	return a.Operation.At(operation.RedirectUser) && a.Operation.Next.Params.RedirectURL == page.Approval(a.ID)
 }
 
 func (s *Server) loadApproval(v *visit) (approvalView, error) {
@@ -37,6 +46,12 @@ func (s *Server) loadApproval(v *visit) (approvalView, error) {
 			return view, err
 		}
 		view.Operation, err = operation.Load(tx, v.Wallet.ID, view.Request.OperationID)
+		if fault.Is(err, fault.NotFound) { // it never held money itself, and is past its retention
+			view.Operation, err = &operation.Operation{}, nil
+		}
+		if err == nil {
+			view.Payment, err = spend.PaymentOf(tx, view.Operation)
+		}
 		return view, err
 	})
 }
@@ -54,6 +69,12 @@ func (s *Server) approvalPage(v *visit) error {
 
 func (s *Server) approvalLink(v *visit, view approvalView) (*linkView, error) {
 	opened := link.Link{Subject: view.ID, ExpiresAt: view.ExpiresAt, Result: link.Result{Intent: link.Approve, OperationID: view.Operation.ID}}
+	if view.Request.Confirmation {
+		opened.Result.Intent = link.Confirm
+	}
+	if view.Operation.Kind == operation.TravelOrder {
+		opened.Result.OrderID = view.Operation.ID
+	}
 	return s.openLink(v, view.Agent.Connection, opened, func(tx *store.Tx) (link.Status, error) {
 		approval, err := mandate.Load(tx, view.WalletID, view.ID)
 		if err != nil {
@@ -86,14 +107,6 @@ func (s *Server) answerApproval(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.done(v.awaitFlow(view.Operation), v.Here(), "")
-}
-
-// awaitFlow waits briefly for an Operation to move on from where the owner's answer found it.
-func (v *visit) awaitFlow(before *operation.Operation) error {
-	_, err := v.server.DB.Await(v.ctx(), before.ID, outcomeWait, func(tx *store.Tx) (bool, error) {
-		op, err := operation.Load(tx, before.WalletID, before.ID)
-		return err == nil && op.Revision != before.Revision, err
-	})
-	return err
+	_, err = operation.AwaitNext(v.ctx(), s.DB, view.Operation, outcomeWait)
+	return v.done(err, v.Here(), "")
 }

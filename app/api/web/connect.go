@@ -13,6 +13,10 @@ import (
 const (
 	localClient  = "local"
 	cursorClient = "cursor"
+	claudeClient = "claude-code"
+	codexClient  = "codex"
+	geminiClient = "gemini-cli"
+	vscodeClient = "vscode"
 )
 
 // mcpRemote is pinned, as it is handed the wallet's tokens.
@@ -62,16 +66,16 @@ func (s *Server) connectPage(v *visit) error {
 	}
 	return v.render("connect", connectView{
 		Name: name, Endpoint: endpoint, Local: s.Site.IsLoopback(),
-		Missing: slices.DeleteFunc([]string{localClient, cursorClient}, s.Clients.Verified),
+		Missing: slices.DeleteFunc([]string{localClient, cursorClient, claudeClient, codexClient, geminiClient, vscodeClient}, s.Clients.Verified),
 
-		ClaudeCode: fmt.Sprintf("claude mcp add --transport http --scope user --client-id %s %s %q", localClient, name, endpoint),
+		ClaudeCode: fmt.Sprintf("claude mcp add --transport http --scope user --client-id %s %s %q", claudeClient, name, endpoint),
 		Bridge:     settings("mcpServers", serverEntry{Command: "purser", Args: []string{"bridge", endpoint}}),
 		Remote: settings("mcpServers", serverEntry{Command: "npx", Args: []string{
 			"-y", mcpRemote, endpoint, "--static-oauth-client-info", fmt.Sprintf(`{"client_id":%q}`, localClient),
 		}}),
 		Cursor: settings("mcpServers", serverEntry{URL: endpoint, Auth: cursorAuth{cursorClient}}),
-		VSCode: settings("servers", serverEntry{Type: "http", URL: endpoint, OAuth: oauthEntry{ClientID: localClient}}),
-		Codex:  fmt.Sprintf(codexSettings, name, endpoint, localClient),
-		Gemini: settings("mcpServers", serverEntry{Type: "http", URL: endpoint, OAuth: oauthEntry{Enabled: true, ClientID: localClient}}),
+		VSCode: settings("servers", serverEntry{Type: "http", URL: endpoint, OAuth: oauthEntry{ClientID: vscodeClient}}),
+		Codex:  fmt.Sprintf(codexSettings, name, endpoint, codexClient),
+		Gemini: settings("mcpServers", serverEntry{Type: "http", URL: endpoint, OAuth: oauthEntry{Enabled: true, ClientID: geminiClient}}),
 	})
 }

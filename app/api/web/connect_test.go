@@ -91,6 +91,7 @@ func TestConnectWarnsOfADroppedClient(t *testing.T) {
 		return regexp.MustCompile(`setting has no \w+`).FindAllString(owner.Get("/app/connect").Text(), -1)
 	}
 	apptest.Equal(t, "warnings by default", warnings(), nil)
-	s.Restart(`CLIENTS=[{id: cursor, name: Cursor, redirect_uris: ["http://localhost/callback"]}]`)
+	s.Restart(`CLIENTS=[{id: cursor, name: x, redirect_uris: &uris ["http://localhost/callback"]}, {id: claude-code, name: x, redirect_uris: *uris},
+		{id: codex, name: x, redirect_uris: *uris}, {id: gemini-cli, name: x, redirect_uris: *uris}, {id: vscode, name: x, redirect_uris: *uris}]`)
 	apptest.Equal(t, "warnings", warnings(), []string{"setting has no local"})
 }

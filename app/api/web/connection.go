@@ -3,10 +3,13 @@ package web
 import (
 	"strings"
 
+	"purser/app/base/fault"
 	"purser/app/base/store"
+	"purser/app/core/audit"
 	"purser/app/core/control"
 	"purser/app/core/identity"
 	"purser/app/core/link"
+	"purser/app/core/mandate"
 	"purser/app/core/owner"
 	"purser/app/core/page"
 )
@@ -16,14 +19,24 @@ type connectionView struct {
 	Limits limitsView
 	// Offered is every scope that it could be given.
 	Offered identity.Scopes
-	Link    *linkView
+	// Used are the tools that it has called, and Unused the approvals that it could still spend.
+	Used   []string
+	Unused []*mandate.Mandate
+	Link   *linkView
 }
 
 func (s *Server) loadConnection(v *visit) (connectionView, error) {
-	agent, err := store.Get(v.ctx(), s.DB, func(tx *store.Tx) (control.Agent, error) {
-		return s.Control.Agent(tx, v.Wallet.ID, v.r.PathValue("id"))
+	return store.Get(v.ctx(), s.DB, func(tx *store.Tx) (view connectionView, err error) {
+		if view.Agent, err = s.Control.Agent(tx, v.Wallet.ID, v.r.PathValue("id")); err != nil {
+			return view, err
+		}
+		view.Limits, view.Offered = limitsOf(view.Agent), s.Clients.MayHave(view.ClientID)
+		if view.Used, err = audit.Actions(tx, view.ID); err != nil {
+			return view, err
+		}
+		view.Unused, err = mandate.Unused(tx, view.ID)
+		return view, err
 	})
-	return connectionView{Agent: agent, Limits: limitsOf(agent), Offered: s.Clients.MayHave(agent.ClientID)}, err
 }
 
 func (s *Server) connectionPage(v *visit) error {
@@ -54,6 +67,20 @@ func (s *Server) setScopes(v *visit) error {
 	scopes := identity.ParseScopes(strings.Join(v.r.PostForm["scope"], " "))
 	err := v.change("set permissions", func(tx *store.Tx, actor owner.Actor) error { return s.Control.SetScopes(tx, actor, v.shown(), scopes) })
 	return v.done(err, page.Connection(v.shown().ConnectionID), "Permissions saved. They apply from the agent's next call.")
+}
+
+func (s *Server) withdrawApproval(v *visit) error {
+	err := v.change("withdraw approval", func(tx *store.Tx, actor owner.Actor) error {
+		approval, err := mandate.Load(tx, actor.WalletID, v.field("approval"))
+		if err != nil {
+			return err
+		}
+		if approval.Status == mandate.Used {
+			return fault.New(fault.Conflict, "That approval has already been spent.")
+		}
+		return s.Spend.Cancel(tx, approval)
+	})
+	return v.done(err, page.Connection(v.shown().ConnectionID), "That approval is withdrawn.")
 }
 
 func (s *Server) revoke(v *visit) error {

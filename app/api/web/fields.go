@@ -3,6 +3,8 @@ package web
 import (
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"purser/app/base/fault"
 	"purser/app/base/money"
@@ -39,10 +41,14 @@ func (v *visit) shown() control.Shown {
 
 // amount reads a positive amount in the wallet's currency. A message names the field by its label.
 func (v *visit) amount(name, label string) (int64, error) {
+	return v.amountIn(v.Wallet.Currency, name, label)
+}
+
+func (v *visit) amountIn(currency money.Currency, name, label string) (int64, error) {
 	if strings.TrimSpace(v.field(name)) == "" {
 		return 0, fault.New(fault.Invalid, "%s: enter an amount.", label)
 	}
-	amount, err := money.Parse(v.field(name), v.Wallet.Currency)
+	amount, err := money.Parse(v.field(name), currency)
 	if err != nil {
 		return 0, fault.New(fault.Invalid, "%s: %s", label, err)
 	}
@@ -67,8 +73,38 @@ func (v *visit) terms() (terms mandate.Terms, err error) {
 	if terms.PerPayment, err = v.amountOr("per_payment_limit", "Per-payment limit", terms.Total); err != nil {
 		return terms, err
 	}
-	terms.Daily, err = v.amountOr("daily_limit", "Daily limit", 0)
+	if terms.Daily, err = v.amountOr("daily_limit", "Daily limit", 0); err != nil {
+		return terms, err
+	}
+	if terms.ExpiresAt, err = v.expiry(); err != nil {
+		return terms, err
+	}
+	terms.Renewal = mandate.Renewal(v.field("renewal"))
+	terms.Merchants, err = v.server.Merchants.List(strings.FieldsFunc(v.field("merchants"), func(r rune) bool {
+		return unicode.IsSpace(r) || strings.ContainsRune(",;，、", r)
+	}))
 	return terms, err
+}
+
+// expiry reads the last day of a mandate, in UTC. A day left as it was shown keeps its exact time.
+func (v *visit) expiry() (time.Time, error) {
+	typed := strings.TrimSpace(v.field("last_day"))
+	if typed == "" {
+		return time.Time{}, nil
+	}
+	day, err := time.Parse(time.DateOnly, typed)
+	end := day.AddDate(0, 0, 1)
+	if shown, err := time.Parse(time.RFC3339Nano, v.field("expires_at")); err == nil && lastDay(shown) == typed {
+		end = shown
+	}
+	if err != nil || !end.After(v.server.DB.Now()) {
+		return end, fault.New(fault.Invalid, "Last day: enter a date that has not passed, such as 2030-01-31, or leave it empty.")
+	}
+	return end, nil
+}
+
+func lastDay(expiresAt time.Time) string {
+	return expiresAt.Add(-time.Millisecond).UTC().Format(time.DateOnly)
 }
 
 // autoPay reads the terms if the auto-pay box is ticked, and is nil if not.
@@ -82,8 +118,9 @@ func (v *visit) autoPay() (*mandate.Terms, error) {
 
 // limitsView fills the fields that terms reads.
 type limitsView struct {
-	On                       bool
-	Total, PerPayment, Daily string
+	On                                     bool
+	Total, PerPayment, Daily               string
+	Merchants, Renewal, LastDay, ExpiresAt string
 }
 
 func limitsOf(agent control.Agent) limitsView {
@@ -95,6 +132,10 @@ func limitsOf(agent control.Agent) limitsView {
 	if m.Daily > 0 {
 		view.Daily = m.Currency.Of(m.Daily).Decimal()
 	}
+	if !m.ExpiresAt.IsZero() {
+		view.LastDay, view.ExpiresAt = lastDay(m.ExpiresAt), m.ExpiresAt.Format(time.RFC3339Nano)
+	}
+	view.Merchants, view.Renewal = strings.Join(m.Merchants, ", "), string(m.Renewal)
 	return view
 }
 

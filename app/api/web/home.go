@@ -1,44 +1,87 @@
 package web
 
 import (
+	"cmp"
 	"slices"
 
 	"purser/app/base/store"
 	"purser/app/core/control"
+	"purser/app/core/identity"
+	"purser/app/core/ledger"
 	"purser/app/core/mandate"
 	"purser/app/core/owner"
 	"purser/app/core/page"
+	"purser/app/core/spend"
+	"purser/app/core/wallet"
 )
 
+const recentLines = 5
+
 type homeView struct {
-	Waiting []waitingView
-	Agents  []control.Agent
+	Roster   roster
+	Agents   []control.Agent
+	Waiting  []*mandate.Mandate
+	Reviews  int
+	UnderWay []*spend.Payment
+	Recent   []line
+	Chart    chart
+	HasCard  bool
 }
 
-type waitingView struct {
-	*mandate.Mandate
-	Agent string
-}
+// HasPaid reports whether the wallet is past its first purchase.
+func (h homeView) HasPaid() bool { return len(h.Recent) > 0 }
 
 func (s *Server) homePage(v *visit) error {
 	var view homeView
-	err := v.read(func(tx *store.Tx) (err error) {
-		if view.Agents, err = s.Control.Agents(tx, v.Wallet.ID); err != nil {
-			return err
-		}
-		waiting, err := mandate.Waiting(tx, v.Wallet.ID)
-		for _, approval := range waiting {
-			i := slices.IndexFunc(view.Agents, func(agent control.Agent) bool { return agent.ID == approval.ConnectionID })
-			if i >= 0 && !approval.Lapsed(tx.Now) {
-				view.Waiting = append(view.Waiting, waitingView{approval, view.Agents[i].Name})
-			}
-		}
-		return err
+	err := v.read(func(tx *store.Tx) error {
+		return cmp.Or(s.loadAgents(tx, v.Wallet.ID, &view), loadWaiting(tx, v.Wallet.ID, &view), loadSpending(tx, v.Wallet.ID, &view))
 	})
 	if err != nil {
 		return err
 	}
 	return v.render("home", view)
+}
+
+func (s *Server) loadAgents(tx *store.Tx, walletID string, view *homeView) (err error) {
+	if view.Roster, err = identity.Connections(tx, walletID); err != nil {
+		return err
+	}
+	for _, connection := range view.Roster {
+		if !connection.Revoked() {
+			agent, err := s.Control.Describe(tx, connection)
+			if err != nil {
+				return err
+			}
+			view.Agents = append(view.Agents, agent)
+		}
+	}
+	cards, err := wallet.Cards(tx, walletID)
+	view.HasCard = len(cards) > 0
+	return err
+}
+
+func loadWaiting(tx *store.Tx, walletID string, view *homeView) error {
+	waiting, err := mandate.Waiting(tx, walletID)
+	if err != nil {
+		return err
+	}
+	view.Waiting = slices.DeleteFunc(waiting, func(m *mandate.Mandate) bool { return m.Lapsed(tx.Now) })
+	reviews, err := spend.OpenReviews(tx, walletID, pageSize)
+	view.Reviews = len(reviews)
+	return err
+}
+
+func loadSpending(tx *store.Tx, walletID string, view *homeView) (err error) {
+	if view.UnderWay, err = spend.UnderWay(tx, walletID, recentLines); err != nil {
+		return err
+	}
+	recent, err := ledger.Statement(tx, ledger.Filter{WalletID: walletID, Kinds: ledger.Purchases}, recentLines)
+	if err != nil {
+		return err
+	}
+	days, err := ledger.Daily(tx, walletID, chartDays)
+	view.Recent, view.Chart = lines(recent, view.Roster), chartOf(days)
+	return err
 }
 
 func (s *Server) topUp(v *visit) error {

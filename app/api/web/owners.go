@@ -1,15 +1,24 @@
 package web
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"purser/app/base/fault"
 	"purser/app/base/store"
 	"purser/app/core/owner"
 	"purser/app/core/page"
+	"purser/app/core/wallet"
 )
 
+type ownerView struct {
+	owner.Owner
+	Wallet wallet.Wallet
+}
+
 type ownersView struct {
-	Owners []owner.Owner
+	Owners []ownerView
 	// Invitation is a link that was just made, and is shown only now.
 	Invitation string
 	ExpiresAt  time.Time
@@ -21,10 +30,40 @@ func (s *Server) showOwners(v *visit, view ownersView) (err error) {
 	if !v.Actor.Admin {
 		return errNoPage
 	}
-	if view.Owners, err = store.Get(v.ctx(), s.DB, owner.All); err != nil {
+	if view.Owners, err = store.Get(v.ctx(), s.DB, loadOwners); err != nil {
 		return err
 	}
 	return v.render("owners", view)
+}
+
+func loadOwners(tx *store.Tx) ([]ownerView, error) {
+	all, err := owner.All(tx)
+	views := make([]ownerView, len(all))
+	for i := 0; err == nil && i < len(all); i++ {
+		views[i].Owner = all[i]
+		views[i].Wallet, err = wallet.Load(tx, all[i].WalletID)
+	}
+	return views, err
+}
+
+func (s *Server) allot(v *visit) error {
+	all, err := store.Get(v.ctx(), s.DB, loadOwners)
+	i := slices.IndexFunc(all, func(o ownerView) bool { return o.ID == v.r.PathValue("id") })
+	if err != nil || i < 0 || !v.Actor.Admin {
+		return fault.Or(err, errNoPage)
+	}
+	adds, decisionErr := v.decision("add", "take")
+	amount, amountErr := v.amountIn(all[i].Wallet.Currency, "amount", "Amount")
+	if err := cmp.Or(decisionErr, amountErr); err != nil {
+		return err
+	}
+	if !adds {
+		amount = -amount
+	}
+	err = v.change("allot", func(tx *store.Tx, admin owner.Actor) error {
+		return s.Control.Allot(tx, admin, all[i].WalletID, amount)
+	})
+	return v.done(err, ownersPath, "The balance is changed by "+all[i].Wallet.Currency.Of(amount).String()+".")
 }
 
 func (s *Server) invite(v *visit) error {

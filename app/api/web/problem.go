@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"purser/app/base/fault"
+	"purser/app/base/store"
 	"purser/app/base/throttle"
 	"purser/app/core/owner"
 )
@@ -26,6 +27,9 @@ func (v *visit) fail(err error) {
 		}
 		v.server.Log.Error("a page failed", "page", v.r.Pattern, "error", err)
 		refusal = fault.New(fault.Internal, "Something went wrong on the server, and its log has the cause. Reload to see whether the change was made.")
+		if store.IsFull(err) {
+			refusal.Message = "The server's disk is full, so nothing was changed. Make room on it, then try again."
+		}
 	}
 	v.Problem = refusal
 	if err := v.render("problem", nil); err != nil {

@@ -54,6 +54,7 @@ var functions = template.FuncMap{
 	"asset":          assetURL,
 	"approvalPath":   page.Approval,
 	"connectionPath": page.Connection,
+	"receiptPath":    page.Receipt,
 	"bindPath":       page.Bind,
 	"iso":            func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"utc":            func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },

@@ -78,7 +78,7 @@ func (v *visit) identify(tx *store.Tx) (err error) {
 	}
 	if !v.SignedIn {
 		setUp, err := owner.AnyExists(tx)
-		if err == nil && !setUp && v.r.URL.Path != page.Setup {
+		if err == nil && !setUp && v.r.URL.Path != page.Setup && v.r.URL.Path != docsPath {
 			return errNotSetUp
 		}
 		return err
@@ -116,6 +116,9 @@ func (v *visit) redirect(to string) error {
 	v.w.WriteHeader(http.StatusSeeOther)
 	return nil
 }
+
+// Sandbox reports whether this deployment's money is play money.
+func (v *visit) Sandbox() bool { return !v.server.Control.Live }
 
 // Here is this page's path and query.
 func (v *visit) Here() string { return v.r.URL.RequestURI() }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"crypto/rsa"
 	"errors"
 	"fmt"
 	"net"
@@ -11,10 +12,15 @@ import (
 	"time"
 
 	"purser/app/base/money"
+	"purser/app/base/seal"
 	"purser/app/base/weburl"
 )
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+var (
+	plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+	stripeKey = regexp.MustCompile(`^[sr]k_(live|test)_\w+$`)
+	ntfyTopic = regexp.MustCompile(`^[\w-]{1,64}$`)
+)
 
 // problems collects every impossible value, so that one start reports them all.
 type problems []error
@@ -35,6 +41,12 @@ func (p *problems) positive(key string, duration time.Duration) {
 	p.require(key, duration > 0, "must be longer than zero")
 }
 
+func (p *problems) address(key, address string) {
+	_, port, err := net.SplitHostPort(address)
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	p.require(key, err == nil && portErr == nil, "must be a host and port, such as 127.0.0.1:8402")
+}
+
 // uniqueID checks one list item's id against those seen before it.
 func (p *problems) uniqueID(key, id string, seen map[string]bool) {
 	p.require(key, plainName.MatchString(id), "must be 1 to 64 letters, digits, dots, dashes or underscores")
@@ -45,9 +57,10 @@ func (p *problems) uniqueID(key, id string, seen map[string]bool) {
 // check refuses impossible values, and puts the others into normal form.
 func (c *Config) check() error {
 	var p problems
-	_, port, err := net.SplitHostPort(c.Listen)
-	_, portErr := strconv.ParseUint(port, 10, 16)
-	p.require("listen", err == nil && portErr == nil, "must be a host and port, such as 127.0.0.1:8402")
+	p.address("listen", c.Listen)
+	if c.Metrics.Listen != "" {
+		p.address("metrics.listen", c.Metrics.Listen)
+	}
 	if c.PublicURL != "" {
 		_, err := weburl.ParseSite(c.PublicURL)
 		p.add("public_url", err)
@@ -65,7 +78,18 @@ func (c *Config) check() error {
 	p.require("limits.open_orders", c.Limits.OpenOrders > 0, "must be at least 1")
 	p.positive("limits.confirm_window", c.Limits.ConfirmWindow)
 	p.require("limits.max_wait", c.Limits.MaxWait > 0 && c.Limits.MaxWait <= time.Minute, "must be longer than zero and at most 60s")
+	p.positive("limits.review_after", c.Limits.ReviewAfter)
+	p.require("limits.watch_for", c.Limits.WatchFor > c.Limits.ReviewAfter, "must be longer than limits.review_after")
+	p.require("limits.open_operations", c.Limits.OpenOperations >= c.Limits.OpenOrders, "must be at least limits.open_orders")
+	p.require("limits.waiters", c.Limits.Waiters > 0, "must be at least 1")
+	p.positive("retention.abandoned", c.Retention.Abandoned)
+	if c.UCP.ProfileURL != "" {
+		p.add("ucp.profile_url", checkOutboundURL(c.UCP.ProfileURL))
+	}
 
+	c.BrowserPay.check(&p)
+	c.Stripe.check(&p)
+	c.Ntfy.check(&p)
 	c.checkClients(&p)
 	c.checkPayees(&p)
 	c.checkWebhooks(&p)
@@ -94,6 +118,10 @@ func (c *Config) checkPayees(p *problems) {
 			key := fmt.Sprintf("%s[%d]", list, i)
 			p.uniqueID(key+".id", payee.ID, seen)
 			p.require(key+".name", payee.Name != "", "must be given")
+			if payee.URL != "" {
+				p.require(key+".url", list == "merchants" && payee.ID != "sandbox-shop", "is only for an outside merchant")
+				p.add(key+".url", checkOutboundURL(payee.URL))
+			}
 		}
 	}
 	checkList("merchants", c.Merchants)
@@ -151,7 +179,41 @@ func (o *OAuth) check(p *problems) {
 	p.require("oauth.max_unused_registrations", o.MaxUnusedRegistrations > 0, "must be at least 1")
 }
 
+func (b *BrowserPay) check(p *problems) {
+	p.positive("browser_pay.credential_ttl", b.CredentialTTL)
+	p.positive("browser_pay.report_window", b.ReportWindow)
+	b.Keys = map[string]*rsa.PublicKey{}
+	for i, public := range b.PublicKeys {
+		key := fmt.Sprintf("browser_pay.public_keys[%d]", i)
+		p.require(key+".client_id", public.ClientID != "" && b.Keys[public.ClientID] == nil, "must name a client that has no other key")
+		var err error
+		b.Keys[public.ClientID], err = seal.ReadPublicKey(public.File)
+		p.add(key+".file", err)
+	}
+}
+
+func (s *Stripe) check(p *problems) {
+	p.add("stripe.secret_key_file", readSecret(&s.SecretKey, s.SecretKeyFile))
+	p.require("stripe.secret_key", s.SecretKey == "" || stripeKey.MatchString(s.SecretKey), "must be a secret or restricted key, which starts with sk_ or rk_ and then live_ or test_")
+	p.add("stripe.base_url", checkOutboundURL(s.BaseURL))
+}
+
+func (n *Ntfy) check(p *problems) {
+	if n.Server != "" || len(n.Topics) > 0 {
+		p.add("ntfy.server", checkOutboundURL(n.Server))
+	}
+	p.add("ntfy.token_file", readSecret(&n.Token, n.TokenFile))
+	owners, topics := map[string]bool{}, map[string]bool{}
+	for i, t := range n.Topics {
+		key := fmt.Sprintf("ntfy.topics[%d]", i)
+		p.require(key+".owner", t.Owner != "" && !owners[strings.ToLower(t.Owner)], "must name an owner who has no other topic")
+		p.require(key+".topic", ntfyTopic.MatchString(t.Topic) && !topics[t.Topic], "must be 1 to 64 letters, digits, dashes or underscores, and no other owner's")
+		owners[strings.ToLower(t.Owner)], topics[t.Topic] = true, true
+	}
+}
+
 func (s *Sandbox) check(p *problems) {
+	p.require("sandbox.latency", s.Latency <= 20*time.Second, "must be at most 20s")
 	var err error
 	if s.Currency, err = money.ParseCurrency(string(s.Currency)); err != nil {
 		p.add("sandbox.currency", err)

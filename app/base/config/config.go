@@ -3,7 +3,9 @@
 package config
 
 import (
+	"crypto/rsa"
 	"log/slog"
+	"strings"
 	"time"
 
 	"purser/app/base/money"
@@ -24,6 +26,12 @@ type Config struct {
 	Owner         Owner         `yaml:"owner"`
 	Approval      Approval      `yaml:"approval"`
 	Limits        Limits        `yaml:"limits"`
+	BrowserPay    BrowserPay    `yaml:"browser_pay"`
+	Stripe        Stripe        `yaml:"stripe"`
+	UCP           UCP           `yaml:"ucp"`
+	Ntfy          Ntfy          `yaml:"ntfy"`
+	Retention     Retention     `yaml:"retention"`
+	Metrics       Metrics       `yaml:"metrics"`
 	Webhooks      []Webhook     `yaml:"webhooks"`
 	Sandbox       Sandbox       `yaml:"sandbox"`
 }
@@ -39,6 +47,7 @@ type Client struct {
 type Payee struct {
 	ID   string `yaml:"id"`
 	Name string `yaml:"name"`
+	URL  string `yaml:"url"`
 }
 
 // OAuth is the oauth section.
@@ -67,9 +76,71 @@ type Approval struct {
 
 // Limits is the limits section.
 type Limits struct {
-	OpenOrders    int           `yaml:"open_orders"`
-	ConfirmWindow time.Duration `yaml:"confirm_window"`
-	MaxWait       time.Duration `yaml:"max_wait"`
+	OpenOrders     int           `yaml:"open_orders"`
+	ConfirmWindow  time.Duration `yaml:"confirm_window"`
+	MaxWait        time.Duration `yaml:"max_wait"`
+	ReviewAfter    time.Duration `yaml:"review_after"`
+	WatchFor       time.Duration `yaml:"watch_for"`
+	OpenOperations int           `yaml:"open_operations"`
+	Waiters        int           `yaml:"waiters"`
+}
+
+// BrowserPay is the browser_pay section.
+type BrowserPay struct {
+	Enabled           bool          `yaml:"enabled"`
+	CredentialTTL     time.Duration `yaml:"credential_ttl"`
+	ReportWindow      time.Duration `yaml:"report_window"`
+	PublicKeys        []PublicKey   `yaml:"public_keys"`
+	RequireEncryption bool          `yaml:"require_encryption"`
+
+	// Keys are PublicKeys, read, by client id.
+	Keys map[string]*rsa.PublicKey `yaml:"-"`
+}
+
+// PublicKey names the file of the key for one client's cards.
+type PublicKey struct {
+	ClientID string `yaml:"client_id"`
+	File     string `yaml:"file"`
+}
+
+// Stripe is the stripe section.
+type Stripe struct {
+	SecretKey     string `yaml:"secret_key"`
+	SecretKeyFile string `yaml:"secret_key_file"`
+	BaseURL       string `yaml:"base_url"`
+}
+
+// Live reports whether the key moves real money.
+func (s Stripe) Live() bool { return strings.Contains(s.SecretKey, "_live_") }
+
+// UCP is the ucp section.
+type UCP struct {
+	ProfileURL string `yaml:"profile_url"`
+}
+
+// Ntfy is the ntfy section.
+type Ntfy struct {
+	Server    string  `yaml:"server"`
+	Token     string  `yaml:"token"`
+	TokenFile string  `yaml:"token_file"`
+	Topics    []Topic `yaml:"topics"`
+}
+
+// Topic is where one owner's notices go.
+type Topic struct {
+	Owner string `yaml:"owner"`
+	Topic string `yaml:"topic"`
+}
+
+// Retention is the retention section.
+type Retention struct {
+	Audit     time.Duration `yaml:"audit"`
+	Abandoned time.Duration `yaml:"abandoned"`
+}
+
+// Metrics is the metrics section.
+type Metrics struct {
+	Listen string `yaml:"listen"`
 }
 
 // Webhook is the recipient of one client's messages.
@@ -84,6 +155,7 @@ type Webhook struct {
 type Sandbox struct {
 	OpeningBalance string         `yaml:"opening_balance"`
 	Currency       money.Currency `yaml:"currency"`
+	Latency        time.Duration  `yaml:"latency"`
 
 	// Opening is OpeningBalance, read in Currency.
 	Opening money.Money `yaml:"-"`

@@ -46,3 +46,11 @@ func Is(err error, code Code) bool {
 	refusal, ok := From(err)
 	return ok && refusal.Code == code
 }
+
+// Or returns err, or else refusal as an error, or else nil.
+func Or(err error, refusal *Error) error {
+	if err != nil || refusal == nil {
+		return err
+	}
+	return refusal
+}

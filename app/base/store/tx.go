@@ -71,26 +71,37 @@ func (tx *Tx) Row(query string, args ...any) Row {
 	})
 }
 
-// All runs a query and scans each row.
-func All[T any](tx *Tx, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+// Each runs a query and visits its rows one at a time, until visit fails.
+func Each(tx *Tx, visit func(Row) error, query string, args ...any) error {
 	statement, err := tx.prepare(query)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	rows, err := statement.QueryContext(uninterrupted, bind(args)...)
 	if err != nil {
-		return nil, tx.note(err)
+		return tx.note(err)
 	}
 	defer rows.Close()
-	all := []T{}
 	for rows.Next() {
-		item, err := scan(scanFunc(rows.Scan))
-		if err != nil {
-			return nil, err
+		if err := visit(scanFunc(rows.Scan)); err != nil {
+			return err
 		}
-		all = append(all, item)
 	}
-	return all, tx.note(rows.Err())
+	return tx.note(rows.Err())
+}
+
+// All runs a query and scans each row.
+func All[T any](tx *Tx, scan func(Row) (T, error), query string, args ...any) ([]T, error) {
+	all := []T{}
+	err := Each(tx, func(row Row) error {
+		item, err := scan(row)
+		all = append(all, item)
+		return err
+	}, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
 }
 
 // Column scans a row of one column.
@@ -113,6 +124,9 @@ func IsDuplicate(err error) bool {
 	code := sqliteCode(err)
 	return code == sqlite3.SQLITE_CONSTRAINT_UNIQUE || code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY
 }
+
+// IsFull reports whether err comes from a disk with no room.
+func IsFull(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_FULL }
 
 func (tx *Tx) prepare(query string) (*sql.Stmt, error) {
 	if tx.broken != nil {

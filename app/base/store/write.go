@@ -10,6 +10,9 @@ import (
 // maxBatch bounds how long the first job of a batch waits for its commit.
 const maxBatch = 256
 
+// PruneBatch is how many rows one write should delete, so that payments never wait long behind it.
+const PruneBatch = 500
+
 // ErrClosed is returned for work that arrives after Close.
 var ErrClosed = errors.New("the database is closed")
 

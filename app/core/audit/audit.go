@@ -2,6 +2,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -20,7 +21,7 @@ type Entry struct {
 	ID       int64
 	At       time.Time
 	WalletID string
-	// ConnectionID is empty when the owner acted.
+	// ConnectionID is the wallet's own id when the owner acted. Begin fills that in.
 	ConnectionID string
 	Action       string
 	// Subject is the id of what was read or changed, where there is one.
@@ -41,6 +42,7 @@ type actKey struct{}
 // the act's row, so that the two commit together. End must follow.
 func Begin(ctx context.Context, db *store.DB, entry Entry) (context.Context, *Act) {
 	entry.Action, entry.Outcome = label.Cut(entry.Action, maxActionLength), OK
+	entry.ConnectionID = cmp.Or(entry.ConnectionID, entry.WalletID)
 	act := &Act{entry: entry, db: db}
 	return store.WithRider(context.WithValue(ctx, actKey{}, act), act.record), act
 }
@@ -52,14 +54,22 @@ func About(ctx context.Context, subject string) {
 	}
 }
 
+// OutcomeOf is how the log words a result.
+func OutcomeOf(result error) string {
+	if result == nil {
+		return OK
+	}
+	if refusal, ok := fault.From(result); ok {
+		return string(refusal.Code)
+	}
+	return string(fault.Internal)
+}
+
 // End writes the row if no write has carried it. An act that is refused after
 // it has written gets a second row, with the refusal.
 func (a *Act) End(ctx context.Context, result error) error {
 	if result != nil {
-		a.entry.Outcome, a.recorded = string(fault.Internal), false
-		if refusal, ok := fault.From(result); ok {
-			a.entry.Outcome = string(refusal.Code)
-		}
+		a.entry.Outcome, a.recorded = OutcomeOf(result), false
 	}
 	if a.recorded {
 		return nil
@@ -73,13 +83,5 @@ func (a *Act) record(tx *store.Tx) error {
 		return nil
 	}
 	tx.OnCommit(func() { a.recorded = true })
-	e := a.entry
-	return tx.Exec(`INSERT INTO audit (at, wallet_id, connection_id, action, subject, outcome) VALUES (?, ?, ?, ?, ?, ?)`,
-		tx.Now, e.WalletID, e.ConnectionID, e.Action, e.Subject, e.Outcome)
-}
-
-// LastUse returns when a connection last made a call, or the zero time.
-func LastUse(tx *store.Tx, connectionID string) (time.Time, error) {
-	at, err := store.Column[time.Time](tx.Row(`SELECT at FROM audit WHERE connection_id = ? ORDER BY id DESC LIMIT 1`, connectionID))
-	return at, store.Missing(err, nil)
+	return appendEntry(tx, a.entry)
 }

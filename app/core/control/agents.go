@@ -6,6 +6,7 @@ import (
 	"purser/app/base/store"
 	"purser/app/core/audit"
 	"purser/app/core/identity"
+	"purser/app/core/ledger"
 	"purser/app/core/mandate"
 	"purser/app/core/token"
 )
@@ -20,6 +21,7 @@ type Agent struct {
 	// Mandate is its standing mandate, on or off, or nil.
 	Mandate *mandate.Mandate
 	Room    mandate.Room
+	Spent   ledger.Totals
 	// LastUse is zero if it has made no call.
 	LastUse time.Time
 	// SignedInUntil is zero once all its tokens have expired.
@@ -30,6 +32,9 @@ type Agent struct {
 func (s *Service) Describe(tx *store.Tx, connection identity.Connection) (agent Agent, err error) {
 	agent = Agent{Connection: connection, Verified: s.Clients.Verified(connection.ClientID), MayAutoPay: s.MayAutoPay(connection)}
 	if agent.LastUse, err = audit.LastUse(tx, connection.ID); err != nil {
+		return Agent{}, err
+	}
+	if agent.Spent, err = ledger.SpentBy(tx, connection.ID); err != nil {
 		return Agent{}, err
 	}
 	if agent.SignedInUntil, err = token.ExpiresAt(tx, connection.ID); err != nil {
@@ -50,24 +55,4 @@ func (s *Service) Agent(tx *store.Tx, walletID, connectionID string) (Agent, err
 		return Agent{}, err
 	}
 	return s.Describe(tx, connection)
-}
-
-// Agents describes the wallet's connections that are not revoked, newest first.
-func (s *Service) Agents(tx *store.Tx, walletID string) ([]Agent, error) {
-	connections, err := identity.Connections(tx, walletID)
-	if err != nil {
-		return nil, err
-	}
-	var agents []Agent
-	for _, connection := range connections {
-		if connection.Revoked() {
-			continue
-		}
-		agent, err := s.Describe(tx, connection)
-		if err != nil {
-			return nil, err
-		}
-		agents = append(agents, agent)
-	}
-	return agents, nil
 }

@@ -7,6 +7,7 @@ import (
 	"purser/app/core/link"
 	"purser/app/core/mandate"
 	"purser/app/core/owner"
+	"purser/app/core/spend"
 	"purser/app/core/token"
 )
 
@@ -40,6 +41,12 @@ func (s *Service) Connect(tx *store.Tx, actor owner.Actor, consent Consent) (str
 		return "", err
 	}
 	consent.Authorization.Scopes &= s.Clients.MayHave(consent.Client.ID)
+	if !consent.Authorization.Scopes.Has(identity.PaymentExecute | identity.PaymentAutoPay) {
+		// The page did not offer auto-pay, so it stays as it was for the connection's other sign-ins.
+		if consent.AutoPay, err = mandate.TermsInForce(tx, connection.ID); err != nil {
+			return "", err
+		}
+	}
 	connection.Name = consent.Client.Name
 	connection.Scopes |= consent.Authorization.Scopes
 	if err := s.bind(tx, &connection, !consent.SearchOnly, consent.AutoPay); err != nil {
@@ -76,7 +83,7 @@ func (s *Service) bind(tx *store.Tx, connection *identity.Connection, bound bool
 	if !bound || !s.MayAutoPay(*connection) {
 		autoPay = nil
 	}
-	if err := saveWithMandate(tx, connection, autoPay); err != nil || !bound {
+	if err := spend.SetAutoPay(tx, connection, autoPay); err != nil || !bound {
 		return err
 	}
 	return s.Links.Settle(tx, connection.ID, link.Completed)

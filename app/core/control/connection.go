@@ -6,10 +6,9 @@ import (
 	"purser/app/core/identity"
 	"purser/app/core/link"
 	"purser/app/core/mandate"
-	"purser/app/core/operation"
 	"purser/app/core/owner"
+	"purser/app/core/spend"
 	"purser/app/core/token"
-	"purser/app/core/wallet"
 )
 
 var errChanged = fault.New(fault.Conflict, "This agent's settings changed after the page was shown, so nothing was saved. Check them and try again.")
@@ -49,16 +48,16 @@ func (s *Service) SetMandate(tx *store.Tx, actor owner.Actor, shown Shown, terms
 	if !connection.Bound || !s.MayAutoPay(connection) {
 		return fault.New(fault.Invalid, "This agent cannot be given auto-pay.")
 	}
-	earlier, err := mandate.StandingFor(tx, connection.ID)
+	earlier, err := mandate.TermsInForce(tx, connection.ID)
 	if err != nil {
 		return err
 	}
-	if narrows := earlier != nil && earlier.Status == mandate.Active && terms.Within(earlier.Terms); !narrows {
+	if earlier == nil || !terms.Within(*earlier) {
 		if err := shown.mayWiden(actor, connection); err != nil {
 			return err
 		}
 	}
-	return saveWithMandate(tx, &connection, &terms)
+	return spend.SetAutoPay(tx, &connection, &terms)
 }
 
 // SwitchOffAutoPay makes every purchase of a connection ask the owner.
@@ -67,7 +66,7 @@ func (s *Service) SwitchOffAutoPay(tx *store.Tx, actor owner.Actor, connectionID
 	if err != nil {
 		return err
 	}
-	return saveWithMandate(tx, &connection, nil)
+	return spend.SetAutoPay(tx, &connection, nil)
 }
 
 // SetScopes changes what all of a connection's tokens may ask for.
@@ -89,7 +88,7 @@ func (s *Service) SetScopes(tx *store.Tx, actor owner.Actor, shown Shown, scopes
 	}
 	connection.Scopes = scopes
 	if !s.MayAutoPay(connection) {
-		return saveWithMandate(tx, &connection, nil)
+		return spend.SetAutoPay(tx, &connection, nil)
 	}
 	return connection.Save(tx)
 }
@@ -104,21 +103,5 @@ func (s *Service) Revoke(tx *store.Tx, actor owner.Actor, connectionID string) e
 	if err := s.Links.Settle(tx, connection.ID, link.Cancelled); err != nil {
 		return err
 	}
-	return saveWithMandate(tx, &connection, nil)
-}
-
-// saveWithMandate saves a connection with auto-pay on these terms, or off for
-// nil, and has the wallet's unsent work look again at its authority.
-func saveWithMandate(tx *store.Tx, connection *identity.Connection, terms *mandate.Terms) error {
-	if err := connection.Save(tx); err != nil {
-		return err
-	}
-	w, err := wallet.Load(tx, connection.WalletID)
-	if err != nil {
-		return err
-	}
-	if err := mandate.SetStanding(tx, w.ID, connection.ID, w.Currency, terms); err != nil {
-		return err
-	}
-	return operation.WakeWallet(tx, w.ID)
+	return spend.SetAutoPay(tx, &connection, nil)
 }

@@ -3,6 +3,7 @@
 package control
 
 import (
+	"cmp"
 	"time"
 
 	"purser/app/base/fault"
@@ -24,6 +25,10 @@ type Service struct {
 	Links   *link.Service
 	// OpeningBalance is restated in each new wallet's currency.
 	OpeningBalance money.Money
+	// Live wallets hold real money, so only the admin can fund them.
+	Live bool
+	// TestCards is set where a new wallet opens with one.
+	TestCards bool
 	// InvitationTTL is how long an invitation works.
 	InvitationTTL time.Duration
 }
@@ -35,7 +40,7 @@ type Account struct {
 	Currency money.Currency
 }
 
-// OpenAccount uses a setup ticket to create an owner, with a funded wallet and a test card.
+// OpenAccount uses a setup ticket to create an owner and their wallet.
 func (s *Service) OpenAccount(tx *store.Tx, ticket string, account Account) (owner.Owner, error) {
 	name, err := owner.CleanName(account.Name)
 	if err != nil {
@@ -48,29 +53,47 @@ func (s *Service) OpenAccount(tx *store.Tx, ticket string, account Account) (own
 	if err != nil {
 		return owner.Owner{}, err
 	}
-	if err := ledger.Post(tx, w.ID, ledger.TopUp, s.OpeningBalance.Restate(w.Currency).Minor, ""); err != nil {
-		return owner.Owner{}, err
+	if !s.Live {
+		err = ledger.Post(tx, ledger.Party{WalletID: w.ID}, ledger.TopUp, s.OpeningBalance.Restate(w.Currency).Minor)
 	}
-	if _, err := wallet.AddCard(tx, w.ID, wallet.TestCard); err != nil {
+	if err == nil && s.TestCards {
+		_, err = wallet.AddCard(tx, w.ID, wallet.TestCards[0])
+	}
+	if err != nil {
 		return owner.Owner{}, err
 	}
 	return owner.Create(tx, name, account.Password, w.ID)
 }
 
-// TopUp adds sandbox funds, and wakes the purchases that wait for them.
+// TopUp adds sandbox funds to the actor's own wallet.
 func (s *Service) TopUp(tx *store.Tx, actor owner.Actor, amount int64) error {
-	w, err := wallet.Load(tx, actor.WalletID)
+	if s.Live {
+		return fault.New(fault.Invalid, "This wallet holds real money, so only the admin can add to it.")
+	}
+	return fund(tx, actor.WalletID, amount, actor.RequireVerified())
+}
+
+// Allot adds to an owner's balance or, for a negative amount, takes from it.
+func (s *Service) Allot(tx *store.Tx, admin owner.Actor, walletID string, amount int64) error {
+	return fund(tx, walletID, amount, admin.RequireAdmin())
+}
+
+// fund checks the amount before it minds denied, so that a mistake in it costs no verification.
+func fund(tx *store.Tx, walletID string, amount int64, denied error) error {
+	w, err := wallet.Load(tx, walletID)
 	if err != nil {
 		return err
 	}
-	if room := money.MaxMinor - w.Available.Minor - w.Reserved.Minor; amount <= 0 || amount > room {
-		return fault.New(fault.Invalid, "The amount must be more than zero and at most %s.", w.Currency.Of(room))
+	party := ledger.Party{WalletID: walletID}
+	switch room := money.MaxMinor - w.Available.Minor - w.Reserved.Minor; {
+	case amount > room:
+		return fault.New(fault.Invalid, "The amount must be at most %s.", w.Currency.Of(room))
+	case amount < 0 && -amount > w.Available.Minor:
+		return fault.New(fault.Invalid, "Only %s is available to take back.", w.Available)
+	case denied != nil:
+		return denied
+	case amount < 0:
+		return ledger.Post(tx, party, ledger.Withdraw, -amount)
 	}
-	if err := actor.RequireVerified(); err != nil {
-		return err
-	}
-	if err := ledger.Post(tx, w.ID, ledger.TopUp, amount, ""); err != nil {
-		return err
-	}
-	return operation.WakeWallet(tx, w.ID)
+	return cmp.Or(ledger.Post(tx, party, ledger.TopUp, amount), operation.WakeWallet(tx, walletID))
 }

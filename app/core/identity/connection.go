@@ -41,7 +41,6 @@ func (c Connection) Personal() bool { return c.ClientID == "" }
 // Save writes the connection as its next revision.
 func (c *Connection) Save(tx *store.Tx) error {
 	c.Revision++
-	tx.Changed(c.WalletID)
 	return tx.Exec(`
 		INSERT INTO connections (`+connectionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET name = excluded.name, scopes = excluded.scopes, bound = excluded.bound,

@@ -12,10 +12,15 @@ type Kind string
 
 // The kinds of entry.
 const (
-	TopUp   Kind = "top_up"
-	Reserve Kind = "reserve"
-	Release Kind = "release"
-	Capture Kind = "capture"
+	TopUp    Kind = "top_up"
+	Withdraw Kind = "withdraw"
+	Reserve  Kind = "reserve"
+	Release  Kind = "release"
+	Capture  Kind = "capture"
+	Refund   Kind = "refund"
+	// The adjustments are a provider's later word on what was charged.
+	AdjustUp   Kind = "adjust_up"
+	AdjustDown Kind = "adjust_down"
 )
 
 type account string
@@ -30,10 +35,14 @@ const (
 type route struct{ source, target account }
 
 var routes = map[Kind]route{
-	TopUp:   {funding, available},
-	Reserve: {available, reserved},
-	Release: {reserved, available},
-	Capture: {reserved, payee},
+	TopUp:      {funding, available},
+	Withdraw:   {available, funding},
+	Reserve:    {available, reserved},
+	Release:    {reserved, available},
+	Capture:    {reserved, payee},
+	Refund:     {payee, available},
+	AdjustUp:   {available, payee},
+	AdjustDown: {payee, available},
 }
 
 // change is what moving amount along the route does to one account.
@@ -47,20 +56,21 @@ func (r route) change(of account, amount int64) int64 {
 	return 0
 }
 
+// Party is whose money an entry moves, and for which payment. Funding has only a wallet.
+type Party struct{ WalletID, ConnectionID, PaymentID string }
+
 // Post moves amount between the kind's two accounts. Zero moves nothing.
-// paymentID is empty for a top-up.
-func Post(tx *store.Tx, walletID string, kind Kind, amount int64, paymentID string) error {
+func Post(tx *store.Tx, party Party, kind Kind, amount int64) error {
 	if amount == 0 {
 		return nil
 	}
 	r := routes[kind]
 	posted, err := tx.Count(`
-		INSERT INTO ledger (wallet_id, kind, source, target, amount, payment_id, available_after, reserved_after, posted_at)
-		SELECT id, ?, ?, ?, ?, NULLIF(?, ''), available + ?, reserved + ?, ? FROM wallets WHERE id = ?`,
-		kind, r.source, r.target, amount, paymentID, r.change(available, amount), r.change(reserved, amount), tx.Now, walletID)
+		INSERT INTO ledger (wallet_id, kind, source, target, amount, payment_id, connection_id, available_after, reserved_after, posted_at)
+		SELECT id, ?, ?, ?, ?, NULLIF(?, ''), NULLIF(?, ''), available + ?, reserved + ?, max(posted_at, ?) FROM wallets WHERE id = ?`,
+		kind, r.source, r.target, amount, party.PaymentID, party.ConnectionID, r.change(available, amount), r.change(reserved, amount), tx.Now, party.WalletID)
 	if err == nil && posted != 1 {
-		return fmt.Errorf("no wallet %s to post to", walletID)
+		return fmt.Errorf("no wallet %s to post to", party.WalletID)
 	}
-	tx.Changed(walletID)
 	return err
 }

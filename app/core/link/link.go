@@ -130,3 +130,8 @@ func scan(row store.Row) (*Link, error) {
 	}
 	return &l, nil
 }
+
+// Prune deletes some Links that ended and are older than keep, and returns how many.
+func Prune(tx *store.Tx, keep time.Duration) (int64, error) {
+	return tx.Count(`DELETE FROM links WHERE rowid IN (SELECT rowid FROM links WHERE due_at IS NULL AND created_at < ? LIMIT ?)`, tx.Now.Add(-keep), store.PruneBatch)
+}

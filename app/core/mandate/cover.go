@@ -2,6 +2,7 @@ package mandate
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"purser/app/base/store"
@@ -51,7 +52,7 @@ func (m *Mandate) Lapse(now time.Time) Gap {
 }
 
 // Covers measures a purchase against the mandate. Both kinds are measured here.
-func (m *Mandate) Covers(tx *store.Tx, amount int64) (Gap, error) {
+func (m *Mandate) Covers(tx *store.Tx, merchant string, amount int64) (Gap, error) {
 	if gap := m.Lapse(tx.Now); !gap.None() {
 		return gap, nil
 	}
@@ -60,6 +61,8 @@ func (m *Mandate) Covers(tx *store.Tx, amount int64) (Gap, error) {
 	switch {
 	case err != nil:
 		return Gap{}, err
+	case !m.allows(merchant):
+		return Gap{"merchant_not_listed", fmt.Sprintf("%s is not on this agent's list of merchants.", merchant)}, nil
 	case amount > m.PerPayment:
 		return Gap{"per_payment_limit_exceeded", fmt.Sprintf("It is over the per-payment limit of %s.", show(m.PerPayment))}, nil
 	case amount > room.Total:
@@ -70,6 +73,13 @@ func (m *Mandate) Covers(tx *store.Tx, amount int64) (Gap, error) {
 	return Gap{}, nil
 }
 
+// StillCovers is Covers for an amount that the mandate has already reserved.
+func (m *Mandate) StillCovers(tx *store.Tx, merchant string, amount int64) (Gap, error) {
+	without := *m
+	without.Reserved -= amount
+	return without.Covers(tx, merchant, amount)
+}
+
 func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
 
 // Describe puts the terms, and the room left in them, into one sentence.
@@ -78,6 +88,15 @@ func (m *Mandate) Describe(room Room) string {
 	text := fmt.Sprintf("%s of %s left, at most %s a payment", show(room.Total), show(m.Total), show(m.PerPayment))
 	if m.Daily > 0 {
 		text += fmt.Sprintf(", %s of %s left for the last 24 hours", show(room.Daily), show(m.Daily))
+	}
+	if len(m.Merchants) > 0 {
+		text += ", only at " + strings.Join(m.Merchants, ", ")
+	}
+	if m.Renewal != Never {
+		text += ", renewed " + string(m.Renewal)
+	}
+	if !m.ExpiresAt.IsZero() {
+		text += ", until " + m.ExpiresAt.Format("2 Jan 2006 15:04 UTC")
 	}
 	return text + "."
 }

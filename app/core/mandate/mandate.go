@@ -5,10 +5,7 @@ package mandate
 import (
 	"time"
 
-	"purser/app/base/fault"
-	"purser/app/base/id"
 	"purser/app/base/money"
-	"purser/app/base/store"
 )
 
 // Kind says how many purchases a mandate covers.
@@ -20,6 +17,8 @@ const (
 	Standing Kind = "standing"
 	// Single covers one purchase up to a cap. An approval activates it.
 	Single Kind = "single"
+	// Proposal is new terms for the standing mandate. It covers nothing itself.
+	Proposal Kind = "proposal"
 )
 
 // Status is where a mandate stands. Only an active one covers anything.
@@ -45,24 +44,28 @@ type Mandate struct {
 	Status       Status
 	Currency     money.Currency
 	Terms
+	// Facts identifies the one purchase that it is for. It is empty for one asked for in advance.
+	Facts string
 	// Request is what the owner was asked. A standing mandate has none.
 	Request   Request
 	CreatedAt time.Time
 
+	// RenewsAt is when Spent next goes back to zero, or the zero time.
+	RenewsAt time.Time
 	Spent    int64
 	Reserved int64
 
-	captured   int64
-	lastMinute int64
+	captured    int64
+	lastMinute  int64
+	renewalFrom time.Time
+	periodStart time.Time
 }
 
 // Request is what an approval page shows. It never changes: a different
 // purchase is a different mandate.
 type Request struct {
 	// OperationID is the Operation that waits for the answer.
-	OperationID string `json:"operation_id,omitempty"`
-	// Facts identifies the one purchase that the mandate is for.
-	Facts        string `json:"facts,omitempty"`
+	OperationID  string `json:"operation_id,omitempty"`
 	Amount       int64  `json:"amount,omitempty"`
 	Merchant     string `json:"merchant,omitempty"`
 	MerchantName string `json:"merchant_name,omitempty"`
@@ -75,27 +78,12 @@ type Request struct {
 	// Repriced is set when the price is fetched again after approval, so that
 	// a cap below Amount may still be enough.
 	Repriced bool `json:"repriced,omitempty"`
-}
-
-var errNoMandate = fault.New(fault.NotFound, "There is no such approval or instruction.")
-
-// Create stores m, which has spent nothing, and gives it its id.
-func (m *Mandate) Create(tx *store.Tx) error {
-	m.ID, m.CreatedAt = id.New("ins"), tx.Now
-	tx.Changed(m.WalletID)
-	return tx.Exec(`
-		INSERT INTO mandates (id, wallet_id, connection_id, kind, status, currency,
-			total_limit, per_payment_limit, daily_limit, expires_at, request, created_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		m.ID, m.WalletID, m.ConnectionID, m.Kind, m.Status, m.Currency,
-		m.Total, m.PerPayment, m.Daily, m.ExpiresAt, store.JSON(m.Request), m.CreatedAt)
-}
-
-// Save writes the mandate's status and terms. What it has spent is untouched.
-func (m *Mandate) Save(tx *store.Tx) error {
-	tx.Changed(m.WalletID)
-	return tx.Exec(`UPDATE mandates SET status = ?, total_limit = ?, per_payment_limit = ?, daily_limit = ?, expires_at = ? WHERE id = ?`,
-		m.Status, m.Total, m.PerPayment, m.Daily, m.ExpiresAt, m.ID)
+	// Confirmation is set when the price is already held, so there is no cap to choose.
+	Confirmation bool `json:"confirmation,omitempty"`
+	// ValidUntil is the expiry that the agent asked for, to take effect on approval.
+	ValidUntil time.Time `json:"valid_until,omitzero"`
+	// Replaces is the instruction that this one voids once it is approved.
+	Replaces string `json:"replaces,omitempty"`
 }
 
 // Open reports whether a single mandate is waiting for an answer or for its use.
@@ -104,36 +92,4 @@ func (m *Mandate) Open() bool { return m.Status == Pending || m.Status == Active
 // Lapsed reports whether the mandate's time has run out.
 func (m *Mandate) Lapsed(now time.Time) bool {
 	return !m.ExpiresAt.IsZero() && !now.Before(m.ExpiresAt)
-}
-
-const selectMandate = `
-	SELECT id, wallet_id, connection_id, kind, status, currency, total_limit, per_payment_limit, daily_limit,
-		expires_at, spent, reserved, captured, last_minute, request, created_at
-	FROM mandates `
-
-func scan(row store.Row) (*Mandate, error) {
-	var m Mandate
-	err := row.Scan(&m.ID, &m.WalletID, &m.ConnectionID, &m.Kind, &m.Status, &m.Currency, &m.Total, &m.PerPayment, &m.Daily,
-		&m.ExpiresAt, &m.Spent, &m.Reserved, &m.captured, &m.lastMinute, store.JSON(&m.Request), &m.CreatedAt)
-	if err != nil {
-		return nil, err
-	}
-	return &m, nil
-}
-
-// Load reads one of the wallet's mandates.
-func Load(tx *store.Tx, walletID, mandateID string) (*Mandate, error) {
-	m, err := scan(tx.Row(selectMandate+`WHERE id = ? AND wallet_id = ?`, mandateID, walletID))
-	return m, store.Missing(err, errNoMandate)
-}
-
-// StandingFor reads a connection's standing mandate. It is nil if there is none.
-func StandingFor(tx *store.Tx, connectionID string) (*Mandate, error) {
-	m, err := scan(tx.Row(selectMandate+`WHERE connection_id = ? AND kind = 'standing'`, connectionID))
-	return m, store.Missing(err, nil)
-}
-
-// Waiting lists the wallet's unanswered approvals, oldest first.
-func Waiting(tx *store.Tx, walletID string) ([]*Mandate, error) {
-	return store.All(tx, scan, selectMandate+`WHERE wallet_id = ? AND status = 'pending' ORDER BY rowid`, walletID)
 }

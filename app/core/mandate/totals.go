@@ -1,6 +1,10 @@
 package mandate
 
-import "purser/app/base/store"
+import (
+	"time"
+
+	"purser/app/base/store"
+)
 
 // Reserve counts amount against the mandate. It uses up a single one.
 func (m *Mandate) Reserve(tx *store.Tx, amount int64) error {
@@ -28,7 +32,19 @@ func (m *Mandate) Settle(tx *store.Tx, reserved, spent int64) error {
 	return m.saveTotals(tx)
 }
 
+// Adjust counts a provider's later word on a charge that was captured at the given time.
+func (m *Mandate) Adjust(tx *store.Tx, by int64, capturedAt time.Time) error {
+	if by > 0 {
+		return m.Settle(tx, 0, by)
+	}
+	// Room goes back only to the period that lost it, and never to the daily limit, which must not free early.
+	if !capturedAt.Before(m.periodStart) {
+		m.Spent = max(0, m.Spent+by)
+	}
+	return m.saveTotals(tx)
+}
+
 func (m *Mandate) saveTotals(tx *store.Tx) error {
-	return tx.Exec(`UPDATE mandates SET spent = ?, reserved = ?, captured = ?, last_minute = ? WHERE id = ?`,
-		m.Spent, m.Reserved, m.captured, m.lastMinute, m.ID)
+	return tx.Exec(`UPDATE mandates SET spent = ?, reserved = ?, captured = ?, last_minute = ?, period_start = ? WHERE id = ?`,
+		m.Spent, m.Reserved, m.captured, m.lastMinute, m.periodStart, m.ID)
 }

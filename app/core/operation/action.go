@@ -1,11 +1,8 @@
 package operation
 
 import (
-	"slices"
+	"fmt"
 	"time"
-
-	"purser/app/base/fault"
-	"purser/app/core/identity"
 )
 
 // ActionType is what must happen next.
@@ -34,6 +31,8 @@ type Action struct {
 
 // Params holds the fields of every type of action; each type sets its own.
 type Params struct {
+	RequiredFields []string `json:"required_fields,omitempty"`
+
 	Summary         string `json:"summary,omitempty"`
 	ConfirmationRef string `json:"confirmation_ref,omitempty"`
 
@@ -44,44 +43,43 @@ type Params struct {
 
 	SetupKind string `json:"setup_kind,omitempty"`
 	Resumable *bool  `json:"resumable,omitempty"`
+
+	PollAfterMS int `json:"poll_after_ms,omitempty"`
+	MaxAttempts int `json:"max_attempts,omitempty"`
+
+	ResourceURI string `json:"resource_uri,omitempty"`
+	TimeoutMS   int    `json:"timeout_ms,omitempty"`
+
+	SupportReference string `json:"support_reference,omitempty"`
+	ReasonCode       string `json:"reason_code,omitempty"`
+}
+
+// ToConfirm is the action of showing a summary, which the named tool then carries out.
+func ToConfirm(op *Operation, tool, summary string, expiresAt time.Time) Action {
+	return Action{
+		Type: Confirm, ExpiresAt: expiresAt, Params: Params{Summary: summary, ConfirmationRef: fmt.Sprintf("%s.%d", op.ID, op.Revision+1)},
+		Description: "No money has moved yet. Show the user the summary; if it is what they asked for, call " + tool + " with this Operation's three ids.",
+	}
+}
+
+// Setup is the action of waiting for the owner to supply something, after which the purchase can go on.
+func Setup(kind, link, need string, expiresAt time.Time) Action {
+	return Action{
+		Type: SetupRequired, ExpiresAt: expiresAt,
+		Description: "Give the owner redirect_url to " + need + ". Then wait on this Operation with get_operation, and follow what it says.",
+		Params:      Params{SetupKind: kind, Resumable: new(true), RedirectURL: link},
+	}
 }
 
 // Redirect is the action of sending the owner to a page.
-func Redirect(kind, link, description string, expiresAt time.Time) Action {
+func Redirect(kind, link string, expiresAt time.Time) Action {
 	return Action{
-		Type: RedirectUser, Description: description, ExpiresAt: expiresAt,
+		Type: RedirectUser, ExpiresAt: expiresAt,
+		Description: "Give the owner redirect_url to open on their own device; do not open it yourself. " +
+			"Then wait on this Operation with get_operation and maxWaitSeconds 60, in the same turn.",
 		Params: Params{RedirectURL: link, RedirectKind: kind, Actor: "USER_DEVICE_ONLY"},
 	}
 }
-
-// NotClaimable refuses ids that are stale, expired or not the caller's to use.
-const NotClaimable fault.Code = "action_not_claimable"
-
-// Claim names the action that an agent is answering.
-type Claim struct {
-	ActionID string `json:"action_id"`
-	Revision int    `json:"revision"`
-}
-
-// Accept takes a claim on the current action, which must be of one of the given
-// types. It reports false for a claim accepted before: the caller then does
-// nothing, and answers with the Operation as it stands.
-func (o *Operation) Accept(caller identity.Caller, claim Claim, now time.Time, types ...ActionType) (fresh bool, err error) {
-	switch {
-	case caller.ConnectionID != o.ConnectionID:
-		return false, fault.New(NotClaimable, "Only the connection that began this Operation can continue it.")
-	case slices.Contains(o.Accepted, claim):
-		return false, nil
-	case o.Next == nil, claim != Claim{o.Next.ID, o.Revision}, !slices.Contains(types, o.Next.Type), o.Overdue(now):
-		return false, ErrStale
-	}
-	o.Accepted, o.Scopes = append(o.Accepted, claim), caller.Scopes
-	return true, nil
-}
-
-// ErrStale refuses a claim on anything but the current action.
-var ErrStale = fault.New(NotClaimable,
-	"actionId and expectedRevision do not name an action that this tool can take now. Read the Operation with get_operation and follow its next_action; do not start the purchase again.")
 
 // Overdue reports whether the current action has expired.
 func (o *Operation) Overdue(now time.Time) bool {

@@ -9,7 +9,7 @@ import (
 	"purser/app/core/identity"
 )
 
-// URIPrefix, followed by its id, names an Operation as an MCP resource.
+// URIPrefix and an id name an Operation as an MCP resource.
 const URIPrefix = "clink://operations/"
 
 // Await reads an Operation for a caller. While it is settling, Await waits for
@@ -24,7 +24,16 @@ func Await(ctx context.Context, db *store.DB, caller identity.Caller, operationI
 			seen = op.Revision
 			audit.About(ctx, op.ID)
 		}
-		return wait == 0 || !op.Settling() || op.Revision != seen, caller.Require(readScopes[op.Kind])
+		return wait == 0 || !op.Settling() || op.Revision != seen, caller.Require(ReadScopes[op.Kind])
 	})
 	return op, !satisfied, err
+}
+
+// AwaitNext waits for up to wait for op's flow to move it on, and returns it as it then stands.
+func AwaitNext(ctx context.Context, db *store.DB, op *Operation, wait time.Duration) (next *Operation, err error) {
+	_, err = db.Await(ctx, op.ID, wait, func(tx *store.Tx) (_ bool, err error) {
+		next, err = Load(tx, op.WalletID, op.ID)
+		return err == nil && next.Revision != op.Revision, err
+	})
+	return next, err
 }

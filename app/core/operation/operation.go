@@ -3,6 +3,8 @@
 package operation
 
 import (
+	"encoding/json"
+	"slices"
 	"time"
 
 	"purser/app/base/fault"
@@ -10,18 +12,6 @@ import (
 	"purser/app/base/money"
 	"purser/app/core/identity"
 )
-
-// Kind names the flow that an Operation belongs to.
-type Kind string
-
-// The kinds of Operation.
-const (
-	Payment Kind = "PAYMENT"
-)
-
-var readScopes = map[Kind]identity.Scopes{
-	Payment: identity.PaymentExecute,
-}
 
 // Status is who an Operation waits for, or how it ended.
 type Status string
@@ -45,19 +35,35 @@ type Operation struct {
 	// HoldsSlot counts it among its connection's open orders.
 	HoldsSlot bool `json:"-"`
 	// DueAt is when its flow must next advance it. It is zero once nothing more can happen.
-	DueAt     time.Time `json:"-"`
+	DueAt time.Time `json:"-"`
+	// Watching is set when it is over, and is due only to hear a provider's later word.
+	Watching bool `json:"-"`
+	// HeldMoney makes it a money record, which is kept for good.
+	HeldMoney bool `json:"-"`
+	// Key, if set, is something that no other Operation may stand for at the same time.
+	Key       string    `json:"-"`
 	CreatedAt time.Time `json:"-"`
 
 	// Scopes are those of the credential that last drove it, which may be fewer than its connection's.
-	Scopes    identity.Scopes `json:"scopes"`
-	Purchase  Purchase        `json:"purchase,omitzero"`
-	Upstream  string          `json:"upstream,omitempty"`
-	Next      *Action         `json:"next,omitempty"`
-	Resources Resources       `json:"resources,omitzero"`
-	Messages  []Message       `json:"messages,omitempty"`
-	Accepted  []Claim         `json:"accepted,omitempty"`
+	Scopes   identity.Scopes `json:"scopes"`
+	Purchase Purchase        `json:"purchase,omitzero"`
+	// Details are Purser's own words on what was paid for.
+	Details   []string  `json:"details,omitempty"`
+	Upstream  string    `json:"upstream,omitempty"`
+	Next      *Action   `json:"next,omitempty"`
+	Resources Resources `json:"resources,omitzero"`
+	Messages  []Message `json:"messages,omitempty"`
+	Accepted  []Claim   `json:"accepted,omitempty"`
+	// Checkout and Order are a UCP merchant's own words.
+	Checkout json.RawMessage `json:"checkout,omitempty"`
+	Order    json.RawMessage `json:"order,omitempty"`
+	// State is the flow's own.
+	State    json.RawMessage `json:"state,omitempty"`
+	Timeline []Event         `json:"timeline,omitempty"`
 
 	stored bool
+	// savedRevision tells Save whether there is a step to add to the timeline.
+	savedRevision int
 }
 
 // Purchase is what is being bought.
@@ -72,14 +78,27 @@ type Purchase struct {
 
 // Resources are the ids of what an Operation has made.
 type Resources struct {
-	InstructionID  string `json:"instruction_id,omitempty"`
-	PaymentOrderID string `json:"payment_order_id,omitempty"`
+	InstructionID   string `json:"instruction_id,omitempty"`
+	PaymentOrderID  string `json:"payment_order_id,omitempty"`
+	PaymentDetailID string `json:"payment_execution_detail_id,omitempty"`
+	CheckoutID      string `json:"checkout_id,omitempty"`
+	UCPOrderID      string `json:"ucp_order_id,omitempty"`
+	RefundID        string `json:"refund_id,omitempty"`
+	CardID          string `json:"payment_instrument_id,omitempty"`
 }
 
 // Message explains an Operation's state.
 type Message struct {
-	Code string `json:"code"`
-	Text string `json:"text"`
+	Code     string `json:"code"`
+	Text     string `json:"text"`
+	Severity string `json:"severity,omitempty"`
+	Path     string `json:"path,omitempty"`
+}
+
+// Event is one step of an Operation's past, for the owner's receipt.
+type Event struct {
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
 }
 
 // New begins an Operation for the caller.
@@ -112,16 +131,45 @@ func (o *Operation) Ask(action Action, messages ...Message) {
 	o.Next, o.DueAt = &action, action.ExpiresAt
 }
 
+// Wait says that the Operation is with a provider, and makes it due at once.
+func (o *Operation) Wait(now time.Time, messages ...Message) {
+	o.Ask(Action{
+		Type: WaitOperation, Description: "This is under way, and is not a result. Wait with get_operation; do not start it again.",
+		Params: Params{ResourceURI: URIPrefix + o.ID, TimeoutMS: 60_000},
+	}, messages...)
+	o.DueAt = now
+}
+
 // Succeed ends the Operation well.
 func (o *Operation) Succeed(messages ...Message) { o.moveTo(Succeeded, messages) }
 
 // Fail ends the Operation with the reason.
 func (o *Operation) Fail(reason *fault.Error) {
-	o.moveTo(Failed, []Message{{string(reason.Code), reason.Message}})
+	o.moveTo(Failed, []Message{{Code: string(reason.Code), Text: reason.Message}})
 }
 
 func (o *Operation) moveTo(status Status, messages []Message) {
 	o.Revision++
 	o.Status, o.Messages, o.Next, o.DueAt = status, messages, nil, time.Time{}
 	o.HoldsSlot = o.HoldsSlot && !o.Final()
+}
+
+const maxEvents = 40
+
+// Note adds a line to the timeline. The oldest lines but the first give way.
+func (o *Operation) Note(now time.Time, text string) {
+	if o.Timeline = append(o.Timeline, Event{now, text}); len(o.Timeline) > maxEvents {
+		o.Timeline = slices.Delete(o.Timeline, 1, 2)
+	}
+}
+
+func (o *Operation) noteRevision(now time.Time) {
+	switch {
+	case o.Revision == o.savedRevision:
+	case o.At(Confirm):
+		o.Note(now, "Prepared: "+o.Next.Params.Summary)
+	case len(o.Messages) > 0:
+		o.Note(now, o.Messages[0].Text)
+	}
+	o.savedRevision = o.Revision
 }

@@ -3,6 +3,7 @@
 package outbox
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -62,6 +63,17 @@ func Due(tx *store.Tx, recipient string, limit int) ([]string, error) {
 		`SELECT id FROM outbox WHERE recipient = ? AND due_at <= ? ORDER BY due_at LIMIT ?`, recipient, tx.Now, limit)
 }
 
+// Count counts the messages that are not delivered yet.
+func Count(tx *store.Tx) (int, error) {
+	return store.Column[int](tx.Row(`SELECT count(*) FROM outbox`))
+}
+
+// Prune deletes the messages of recipients that have left the config, once they would have been given up.
+func (o *Outbox) Prune(tx *store.Tx) error {
+	return tx.Exec(`DELETE FROM outbox WHERE created_at < ? AND recipient NOT IN (SELECT value FROM json_each(?))`,
+		tx.Now.Add(-giveUpAfter), store.JSON(append(o.Names(), "")))
+}
+
 type message struct {
 	recipient string
 	body      []byte
@@ -116,4 +128,12 @@ func withoutURL(err error) error {
 		return cause.Err
 	}
 	return err
+}
+
+func postJSON(ctx context.Context, address string, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err == nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	return request, err
 }

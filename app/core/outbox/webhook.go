@@ -1,7 +1,6 @@
 package outbox
 
 import (
-	"bytes"
 	"context"
 	"crypto/hmac"
 	"crypto/rand"
@@ -21,14 +20,13 @@ type Webhook struct{ URL, Secret string }
 
 // Request signs each attempt afresh; the body never changes.
 func (w Webhook) Request(ctx context.Context, body []byte, now time.Time) (*http.Request, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
+	request, err := postJSON(ctx, w.URL, body)
 	if err != nil {
 		return nil, err
 	}
 	timestamp, nonce := strconv.FormatInt(now.Unix(), 10), rand.Text()
 	mac := hmac.New(sha256.New, []byte(w.Secret))
 	mac.Write(fmt.Appendf(nil, "%s.%s.%x", timestamp, nonce, sha256.Sum256(body)))
-	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Purser-Timestamp", timestamp)
 	request.Header.Set("Purser-Nonce", nonce)
 	request.Header.Set("Purser-Signature", hex.EncodeToString(mac.Sum(nil)))

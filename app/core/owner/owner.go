@@ -65,7 +65,8 @@ func CleanName(typed string) (string, error) {
 	return name, nil
 }
 
-func nameKey(name string) string { return cases.Fold().String(label.Clean(name)) }
+// NameKey is the form in which two names are compared.
+func NameKey(name string) string { return cases.Fold().String(label.Clean(name)) }
 
 // Create adds an owner. The first is the admin.
 func Create(tx *store.Tx, name string, password PasswordHash, walletID string) (Owner, error) {
@@ -73,7 +74,7 @@ func Create(tx *store.Tx, name string, password PasswordHash, walletID string) (
 	err := tx.Exec(`
 		INSERT INTO owners (id, name, name_key, password_hash, wallet_id, is_admin, created_at)
 		VALUES (?, ?, ?, ?, ?, NOT EXISTS (SELECT 1 FROM owners), ?)`,
-		ownerID, name, nameKey(name), password, walletID, tx.Now)
+		ownerID, name, NameKey(name), password, walletID, tx.Now)
 	if store.IsDuplicate(err) {
 		return Owner{}, fault.New(fault.Invalid, "The name %q is taken. Choose another.", name)
 	}
@@ -103,9 +104,14 @@ func Load(tx *store.Tx, ownerID string) (Owner, error) {
 	return scan(tx.Row(selectOwner+`WHERE id = ?`, ownerID))
 }
 
+// OfWallet reads a wallet's owner.
+func OfWallet(tx *store.Tx, walletID string) (Owner, error) {
+	return scan(tx.Row(selectOwner+`WHERE wallet_id = ?`, walletID))
+}
+
 // Named reads an owner by name, in any letter case.
 func Named(tx *store.Tx, name string) (Owner, error) {
-	return scan(tx.Row(selectOwner+`WHERE name_key = ?`, nameKey(name)))
+	return scan(tx.Row(selectOwner+`WHERE name_key = ?`, NameKey(name)))
 }
 
 // All lists the owners, oldest first.

@@ -7,6 +7,8 @@ const (
 	Home      = "/app"
 	Approvals = Home + "#approvals"
 	TopUp     = Home + "#top-up"
+	Cards     = "/app/cards"
+	Reviews   = "/app/review"
 	Setup     = "/app/setup"
 	Recover   = "/app/recover"
 )
@@ -19,3 +21,9 @@ func Connection(connectionID string) string { return "/app/connections/" + conne
 
 // Bind is where the owner gives a search-only agent the wallet.
 func Bind(connectionID string) string { return Connection(connectionID) + "/bind" }
+
+// CardAction is where the owner makes the change to their cards that an Operation asks for.
+func CardAction(operationID string) string { return Cards + "/requests/" + operationID }
+
+// Receipt is the owner's record of a payment.
+func Receipt(paymentID string) string { return "/app/payments/" + paymentID }

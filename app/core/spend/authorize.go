@@ -10,6 +10,7 @@ import (
 	"purser/app/core/link"
 	"purser/app/core/mandate"
 	"purser/app/core/operation"
+	"purser/app/core/outbox"
 	"purser/app/core/page"
 )
 
@@ -25,13 +26,19 @@ const (
 	CapExceeded       fault.Code = "approval_cap_exceeded"
 )
 
-// Service holds the deployment's rules for approvals.
+// Service holds the deployment's rules for approvals and reviews.
 type Service struct {
 	Links          *link.Service
+	Outbox         *outbox.Outbox
 	ApprovalWindow time.Duration
 	// RejectOnTimeout reports an unanswered approval as rejected, not as expired.
-	RejectOnTimeout bool
-	MaxOpenOrders   int
+	RejectOnTimeout   bool
+	MaxOpenOrders     int
+	MaxOpenOperations int
+	// ReviewAfter is how long a sent request may stay unanswered before the owner is asked.
+	ReviewAfter time.Duration
+	// WatchFor is how long a provider's later word is listened for.
+	WatchFor time.Duration
 }
 
 // Order is what a flow knows about a purchase beyond its Operation.
@@ -42,7 +49,9 @@ type Order struct {
 	Details []string
 	// Repriced is set when the price is fetched again after an approval.
 	Repriced bool
-	// OwnerOnly, when set, is why no standing mandate may pay.
+	// HeldUntil, when set, asks for a confirmation of a held price, by then.
+	HeldUntil time.Time
+	// OwnerOnly, when set, is why nothing but an approval of these facts may pay.
 	OwnerOnly mandate.Gap
 }
 
@@ -61,7 +70,7 @@ type Decision struct {
 // Operation's purchase, and reserves the money or asks the owner. It changes
 // op, which the caller saves.
 func (s *Service) Authorize(tx *store.Tx, op *operation.Operation, order Order) (Decision, error) {
-	found, err := s.assess(tx, op, order)
+	found, err := s.Assess(tx, op, order)
 	switch {
 	case err != nil:
 		return Decision{}, err
@@ -69,52 +78,66 @@ func (s *Service) Authorize(tx *store.Tx, op *operation.Operation, order Order) 
 		return Decision{Refused: found.Refused}, nil
 	case found.Cover == nil:
 		return s.askOwner(tx, op, order, found.Gap)
-	case found.Cover.Status == mandate.Pending:
+	case found.Waits():
 		return Decision{NeedsOwner: found.Cover}, nil
 	}
+	op.Details = order.Details
 	payment, err := reserve(tx, op, found.Cover)
-	return Decision{Reserved: payment}, err
+	if err != nil {
+		return Decision{}, err
+	}
+	return Decision{Reserved: payment}, s.noticeLowBudget(tx, found.Cover, payment.Amount.Minor)
 }
 
-// assessment is a refusal, a mandate to draw on or wait for, or why there is none.
-type assessment struct {
+// Assessment is a refusal, a mandate to draw on or wait for, or why there is none.
+type Assessment struct {
 	Refused *fault.Error
 	Cover   *mandate.Mandate
 	Gap     mandate.Gap
 }
 
-func (s *Service) assess(tx *store.Tx, op *operation.Operation, order Order) (assessment, error) {
-	who, err := LoadSpender(tx, op.WalletID, op.ConnectionID, op.Scopes)
+// Waits reports whether the purchase has an approval that the owner has yet to answer.
+func (a Assessment) Waits() bool { return a.Cover != nil && a.Cover.Status == mandate.Pending }
+
+// Assess is what Authorize would find. It reserves nothing, so it permits nothing.
+func (s *Service) Assess(tx *store.Tx, op *operation.Operation, order Order) (Assessment, error) {
+	who, err := spenderOf(tx, op)
 	if err != nil {
-		return assessment{}, err
+		return Assessment{}, err
 	}
-	amount := op.Purchase.Amount
-	if refusal := who.Refusal(amount.Currency); refusal != nil {
-		return assessment{Refused: refusal}, nil
+	found, err := s.answerTo(tx, who, op)
+	if err == nil && found.Cover != nil && found.Cover.Facts != order.Facts {
+		found, err = Assessment{}, s.Withdraw(tx, op)
+	}
+	if err != nil || found.Refused != nil || found.Waits() {
+		return found, err
 	}
 
-	found, err := s.assessApproval(tx, op, order)
+	purchase := op.Purchase
+	// Once the owner has been asked, no other mandate pays for those facts.
+	if approval := found.Cover; approval != nil {
+		gap, err := approval.Covers(tx, purchase.Merchant, purchase.Amount.Minor)
+		switch {
+		case err != nil:
+			return Assessment{}, err
+		case approval.Status != mandate.Active:
+			return Assessment{Refused: errApprovalGone}, nil
+		case !gap.None():
+			return Assessment{Refused: fault.New(CapExceeded, "The price of %s is over the cap of %s that the owner approved. Nothing was charged.",
+				purchase.Amount, approval.Currency.Of(approval.Total))}, nil
+		}
+	}
 	switch {
-	case err != nil, found.Refused != nil, found.Cover != nil && found.Cover.Status == mandate.Pending:
-		return found, err
-	case amount.Minor > who.Wallet.Available.Minor:
-		// The figures stay out: the credential may lack the scope to read the balance.
-		short := fault.New(InsufficientFunds, "The wallet's balance is too low for %s. Nothing was charged. Give the owner the link to add funds.", amount)
-		return assessment{Refused: short.WithLink(page.TopUp)}, nil
+	case purchase.Amount.Minor > who.Wallet.Available.Minor:
+		// The balance stays out: the credential may lack the scope to read it.
+		short := fault.New(InsufficientFunds, "The wallet's balance is too low for %s. Nothing was charged. The owner must add funds.", purchase.Amount)
+		return Assessment{Refused: short.WithLink(page.TopUp)}, nil
 	case found.Cover != nil:
 		return found, nil
 	case !order.OwnerOnly.None():
-		return assessment{Gap: order.OwnerOnly}, nil
+		return Assessment{Gap: order.OwnerOnly}, nil
 	}
-
-	standing, gap, err := who.Standing(tx)
-	if err == nil && gap.None() {
-		gap, err = standing.Covers(tx, amount.Minor)
-	}
-	if err != nil || !gap.None() {
-		return assessment{Gap: gap}, err
-	}
-	return assessment{Cover: standing}, nil
+	return who.findCover(tx, purchase)
 }
 
 // CheckSlot refuses an Operation that needs an open-order slot when none is free.

@@ -18,6 +18,9 @@ type Status string
 // A payment ends once, as Captured or Released.
 const (
 	Reserved Status = "reserved"
+	// Sent is with a provider, and Unknown has been for too long. Only the provider's word or the owner's ends them.
+	Sent     Status = "sent"
+	Unknown  Status = "unknown"
 	Captured Status = "captured"
 	Released Status = "released"
 )
@@ -32,10 +35,12 @@ type Payment struct {
 	Kind         operation.Kind
 	// Purchase.Amount is what was reserved.
 	operation.Purchase
-	Charged   money.Money
-	Status    Status
-	CreatedAt time.Time
-	EndedAt   time.Time
+	Charged money.Money
+	// Refunding is asked for but not yet confirmed.
+	Refunding, Refunded int64
+	Status              Status
+	CreatedAt           time.Time
+	EndedAt             time.Time
 }
 
 func reserve(tx *store.Tx, op *operation.Operation, cover *mandate.Mandate) (*Payment, error) {
@@ -55,15 +60,66 @@ func reserve(tx *store.Tx, op *operation.Operation, cover *mandate.Mandate) (*Pa
 	if err := cover.Reserve(tx, p.Amount.Minor); err != nil {
 		return nil, err
 	}
-	op.Resources.PaymentOrderID = p.ID
-	return p, ledger.Post(tx, p.WalletID, ledger.Reserve, p.Amount.Minor, p.ID)
+	op.Resources.PaymentOrderID, op.HeldMoney = p.ID, true
+	return p, p.post(tx, ledger.Reserve, p.Amount.Minor)
+}
+
+// Open reports whether the reservation has yet to end.
+func (p *Payment) Open() bool { return p.Status != Captured && p.Status != Released }
+
+// Release frees a reservation that was never sent. For one that was, see Reconcile.
+func (p *Payment) Release(tx *store.Tx) error {
+	if p.Status != Reserved {
+		return fmt.Errorf("payment %s is %s, and cannot be released unasked", p.ID, p.Status)
+	}
+	return p.end(tx, Released, 0)
+}
+
+// Reconcile records the provider's word, or the owner's in review, on what was
+// charged in all. It ends an open reservation, and posts any difference from
+// what was recorded before as an adjustment.
+func (p *Payment) Reconcile(tx *store.Tx, charged int64) error {
+	if charged < 0 || charged > money.MaxMinor {
+		return fmt.Errorf("payment %s cannot have been charged %d", p.ID, charged)
+	}
+	if p.Open() {
+		status := Captured
+		if charged == 0 {
+			status = Released
+		}
+		if err := p.end(tx, status, min(charged, p.Amount.Minor)); err != nil {
+			return err
+		}
+	}
+	return p.adjust(tx, max(charged, p.Refunded)-p.Charged.Minor)
+}
+
+func (p *Payment) adjust(tx *store.Tx, by int64) error {
+	if by == 0 {
+		return nil
+	}
+	p.Charged.Minor += by
+	if err := tx.Exec(`UPDATE payments SET charged = ? WHERE id = ?`, p.Charged.Minor, p.ID); err != nil {
+		return err
+	}
+	cover, err := mandate.Load(tx, p.WalletID, p.MandateID)
+	if err != nil {
+		return err
+	}
+	if err := cover.Adjust(tx, by, p.EndedAt); err != nil {
+		return err
+	}
+	if by > 0 {
+		return p.post(tx, ledger.AdjustUp, by)
+	}
+	return p.post(tx, ledger.AdjustDown, -by)
 }
 
 // Capture spends charged, which may be less than was reserved, and frees the rest.
 func (p *Payment) Capture(tx *store.Tx, charged int64) error { return p.end(tx, Captured, charged) }
 
 func (p *Payment) end(tx *store.Tx, status Status, charged int64) error {
-	if p.Status == Captured || p.Status == Released || charged < 0 || charged > p.Amount.Minor {
+	if !p.Open() || charged < 0 || charged > p.Amount.Minor {
 		return fmt.Errorf("payment %s of %d is %s, and cannot be %s for %d", p.ID, p.Amount.Minor, p.Status, status, charged)
 	}
 	p.Status, p.Charged.Minor, p.EndedAt = status, charged, tx.Now
@@ -77,8 +133,12 @@ func (p *Payment) end(tx *store.Tx, status Status, charged int64) error {
 	if err := cover.Settle(tx, p.Amount.Minor, charged); err != nil {
 		return err
 	}
-	if err := ledger.Post(tx, p.WalletID, ledger.Capture, charged, p.ID); err != nil {
+	if err := p.post(tx, ledger.Capture, charged); err != nil {
 		return err
 	}
-	return ledger.Post(tx, p.WalletID, ledger.Release, p.Amount.Minor-charged, p.ID)
+	return p.post(tx, ledger.Release, p.Amount.Minor-charged)
+}
+
+func (p *Payment) post(tx *store.Tx, kind ledger.Kind, amount int64) error {
+	return ledger.Post(tx, ledger.Party{WalletID: p.WalletID, ConnectionID: p.ConnectionID, PaymentID: p.ID}, kind, amount)
 }

@@ -5,6 +5,7 @@ import (
 	"purser/app/base/store"
 	"purser/app/core/identity"
 	"purser/app/core/operation"
+	"purser/app/core/page"
 	"purser/app/core/wallet"
 )
 
@@ -17,24 +18,31 @@ func (s *Service) Show(tx *store.Tx, op *operation.Operation, decision Decision)
 	switch {
 	case decision.NeedsOwner != nil:
 		WaitForOwner(op, decision.NeedsOwner)
-	case decision.Refused != nil && decision.Refused.Code == InsufficientFunds:
-		op.HoldsSlot = false
-		op.Ask(operation.Action{
-			Type:        operation.SetupRequired,
-			Description: "Give the owner redirect_url to add funds. Then wait on this Operation with get_operation: it returns to CONFIRM once the balance is enough.",
-			Params:      operation.Params{SetupKind: "FUNDS", Resumable: new(true), RedirectURL: decision.Refused.Link},
-			ExpiresAt:   tx.Now.Add(s.ApprovalWindow),
-		}, operation.Message{Code: string(InsufficientFunds), Text: decision.Refused.Message})
-	default:
+	case decision.Refused == nil || decision.Refused.Code != InsufficientFunds:
 		return decision.Refused
+	case !op.At(operation.SetupRequired) || op.Next.Params.SetupKind != "FUNDS":
+		op.HoldsSlot = false
+		op.Ask(operation.Setup("FUNDS", decision.Refused.Link, "add funds", tx.Now.Add(s.ApprovalWindow)),
+			operation.Message{Code: string(InsufficientFunds), Text: decision.Refused.Message})
 	}
 	return nil
 }
 
-// Funded reports whether op waits for funds that have now arrived.
-func Funded(tx *store.Tx, op *operation.Operation) (bool, error) {
+// AskForCard has op wait for the owner to choose a default card.
+func (s *Service) AskForCard(tx *store.Tx, op *operation.Operation) {
+	op.HoldsSlot = false
+	op.Ask(operation.Setup("DEFAULT_CARD", page.Cards, "choose a default card", tx.Now.Add(s.ApprovalWindow)),
+		operation.Message{Code: "default_card_required", Text: "The wallet has no default card. Nothing was charged. The owner must choose one, or the user can name one to use."})
+}
+
+// Supplied reports whether op waits for funds or a default card, and now has that.
+func Supplied(tx *store.Tx, op *operation.Operation) (bool, error) {
 	if !op.At(operation.SetupRequired) {
 		return false, nil
+	}
+	if op.Next.Params.SetupKind == "DEFAULT_CARD" {
+		card, err := wallet.FindCard(tx, op.WalletID, "")
+		return card != nil, err
 	}
 	w, err := wallet.Load(tx, op.WalletID)
 	return err == nil && w.Available.Minor >= op.Purchase.Amount.Minor, err

@@ -1,11 +1,14 @@
 package spend
 
 import (
+	"cmp"
+
 	"purser/app/base/fault"
 	"purser/app/base/money"
 	"purser/app/base/store"
 	"purser/app/core/identity"
 	"purser/app/core/mandate"
+	"purser/app/core/operation"
 	"purser/app/core/page"
 	"purser/app/core/wallet"
 )
@@ -55,14 +58,77 @@ func (s Spender) Standing(tx *store.Tx) (*mandate.Mandate, mandate.Gap, error) {
 	return standing, standing.Lapse(tx.Now), nil
 }
 
-// Admit refuses at once a purchase that the caller could not make whatever the mandate.
-func Admit(tx *store.Tx, caller identity.Caller, currency money.Currency) error {
+// Admit refuses at once a new purchase that the caller could not make whatever the mandate.
+func (s *Service) Admit(tx *store.Tx, caller identity.Caller, currency money.Currency) error {
 	who, err := LoadSpender(tx, caller.WalletID, caller.ConnectionID, caller.Scopes)
 	if err != nil {
 		return err
 	}
-	if refusal := who.Refusal(currency); refusal != nil {
+	if refusal := who.Refusal(cmp.Or(currency, who.Wallet.Currency)); refusal != nil {
 		return refusal
 	}
-	return nil
+	return s.CheckBacklog(tx, caller)
+}
+
+// CheckBacklog refuses a new Operation to a connection that has left too many unfinished.
+func (s *Service) CheckBacklog(tx *store.Tx, caller identity.Caller) error {
+	live, err := operation.Live(tx, caller.WalletID, caller.ConnectionID)
+	if err != nil || live < s.MaxOpenOperations {
+		return err
+	}
+	return fault.New("too_many_open_operations", "This connection has %d unfinished Operations, which is the limit. Finish some, or wait until they expire.", live)
+}
+
+func spenderOf(tx *store.Tx, op *operation.Operation) (Spender, error) {
+	return LoadSpender(tx, op.WalletID, op.ConnectionID, op.Scopes)
+}
+
+// Blocked returns why op's connection can buy nothing now, if that is so.
+func Blocked(tx *store.Tx, op *operation.Operation) (*fault.Error, error) {
+	who, err := spenderOf(tx, op)
+	if err != nil {
+		return nil, err
+	}
+	return who.Refusal(who.Wallet.Currency), nil
+}
+
+// findCover prefers an approval given in advance for this merchant to the standing mandate.
+func (s Spender) findCover(tx *store.Tx, purchase operation.Purchase) (Assessment, error) {
+	candidates, err := mandate.InAdvance(tx, s.Connection.ID)
+	if err != nil {
+		return Assessment{}, err
+	}
+	standing, gap, err := s.Standing(tx)
+	if err != nil {
+		return Assessment{}, err
+	}
+	if gap.None() {
+		candidates = append(candidates, standing)
+	}
+	for _, candidate := range candidates {
+		missing, err := candidate.Covers(tx, purchase.Merchant, purchase.Amount.Minor)
+		if err != nil || missing.None() {
+			return Assessment{Cover: candidate}, err
+		}
+		if candidate == standing {
+			gap = missing
+		}
+	}
+	return Assessment{Gap: gap}, nil
+}
+
+// SetAutoPay saves a connection with auto-pay on these terms, or off for
+// nil, and has the wallet's unsent work look again at its authority.
+func SetAutoPay(tx *store.Tx, connection *identity.Connection, terms *mandate.Terms) error {
+	if err := connection.Save(tx); err != nil {
+		return err
+	}
+	w, err := wallet.Load(tx, connection.WalletID)
+	if err != nil {
+		return err
+	}
+	if err := mandate.SetStanding(tx, w.ID, connection.ID, w.Currency, terms); err != nil {
+		return err
+	}
+	return operation.WakeWallet(tx, w.ID)
 }

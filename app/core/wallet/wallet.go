@@ -2,10 +2,13 @@
 package wallet
 
 import (
+	"context"
+
 	"purser/app/base/fault"
 	"purser/app/base/id"
 	"purser/app/base/money"
 	"purser/app/base/store"
+	"purser/app/core/identity"
 )
 
 // Wallet has one owner, one currency and one balance.
@@ -45,7 +48,6 @@ func (w Wallet) Frozen() bool { return w.FrozenBecause != "" }
 
 // SetFrozen stops all spending for a reason that the owner will read, or with none lets it resume.
 func SetFrozen(tx *store.Tx, walletID, because string) error {
-	tx.Changed(walletID)
 	return tx.Exec(`UPDATE wallets SET frozen = ?1, freezes = freezes + (?1 <> '') WHERE id = ?2`, because, walletID)
 }
 
@@ -56,4 +58,13 @@ func (w Wallet) CheckCurrency(currency money.Currency) *fault.Error {
 	}
 	return fault.New(money.UnsupportedCurrency,
 		"currency is %s, but this wallet pays only in %s and converts nothing. Ask for a price in %[2]s; do not convert it yourself.", currency, w.Currency)
+}
+
+// CurrencyFor is the currency to show prices in: the caller's wallet's, or fallback if it may not know that.
+func CurrencyFor(ctx context.Context, db *store.DB, caller identity.Caller, fallback money.Currency) (money.Currency, error) {
+	if !caller.Bound {
+		return fallback, nil
+	}
+	w, err := store.Get(ctx, db, func(tx *store.Tx) (Wallet, error) { return Load(tx, caller.WalletID) })
+	return w.Currency, err
 }

@@ -1,4 +1,4 @@
-// Package transfer is the direct payment: a ledger transfer to a payee in the
+// Package transfer is the direct payment and the tip: a ledger transfer to a payee in the
 // config. No provider is involved, so it settles in one transaction.
 package transfer
 
@@ -41,16 +41,25 @@ type Request struct {
 
 // PreparePayment records a payment to a merchant and stops at CONFIRM. No money moves.
 func (f *Flow) PreparePayment(ctx context.Context, caller identity.Caller, request Request) (*operation.Operation, error) {
-	i := slices.IndexFunc(f.Merchants, func(p Payee) bool { return p.ID == request.PayeeID })
+	return f.prepare(ctx, caller, operation.Payment, f.Merchants, "merchantId", request)
+}
+
+// PrepareTip does the same for a tip recipient.
+func (f *Flow) PrepareTip(ctx context.Context, caller identity.Caller, request Request) (*operation.Operation, error) {
+	return f.prepare(ctx, caller, operation.Tip, f.TipRecipients, "recipientId", request)
+}
+
+func (f *Flow) prepare(ctx context.Context, caller identity.Caller, kind operation.Kind, payees []Payee, field string, request Request) (*operation.Operation, error) {
+	i := slices.IndexFunc(payees, func(p Payee) bool { return p.ID == request.PayeeID })
 	if i < 0 {
-		return nil, fault.New(fault.NotFound, "merchantId names no merchant of this wallet. Take an id from list_catalog_merchants.")
+		return nil, fault.New(fault.NotFound, "%s is not one that this wallet can pay this way. Take an id from list_catalog_merchants.", field)
 	}
-	payee := f.Merchants[i]
+	payee := payees[i]
 	return store.Put(ctx, f.DB, func(tx *store.Tx) (*operation.Operation, error) {
-		if err := spend.Admit(tx, caller, request.Amount.Currency); err != nil {
+		if err := f.Spend.Admit(tx, caller, request.Amount.Currency); err != nil {
 			return nil, err
 		}
-		op := operation.New(caller, operation.Payment, tx.Now)
+		op := operation.New(caller, kind, tx.Now)
 		op.Purchase = operation.Purchase{Merchant: payee.ID, MerchantName: payee.Name, Amount: request.Amount, Description: request.Description}
 		f.askToConfirm(tx, op)
 		audit.About(ctx, op.ID)
@@ -60,56 +69,33 @@ func (f *Flow) PreparePayment(ctx context.Context, caller identity.Caller, reque
 
 // Execute pays a prepared payment, or leaves it waiting for the owner or for funds.
 func (f *Flow) Execute(ctx context.Context, caller identity.Caller, operationID string, claim operation.Claim) (*operation.Operation, error) {
-	return store.Put(ctx, f.DB, func(tx *store.Tx) (*operation.Operation, error) {
-		op, err := operation.Load(tx, caller.WalletID, operationID)
-		if err != nil {
-			return nil, err
-		}
-		audit.About(ctx, op.ID)
-		if op.Kind != operation.Payment {
-			return nil, operation.ErrStale
-		}
-		if fresh, err := op.Accept(caller, claim, tx.Now, operation.Confirm, operation.SetupRequired); !fresh {
-			return op, err
-		}
+	return operation.Continue(ctx, f.DB, caller, operationID, claim, executable, func(tx *store.Tx, op *operation.Operation, _ *struct{}) error {
 		refusal, err := f.pay(tx, op)
-		switch {
-		case err != nil:
-			return nil, err
-		case refusal != nil && spend.MayPass(refusal):
-			return nil, refusal // the same ids work once it has passed
-		case refusal != nil:
-			if err := f.Spend.Fail(tx, op, refusal); err != nil {
-				return nil, err
-			}
+		if err != nil || refusal == nil || spend.MayPass(refusal) {
+			return fault.Or(err, refusal)
 		}
-		return op, op.Save(tx)
+		return f.Spend.Fail(tx, op, refusal)
 	})
+}
+
+var executable = operation.Accepts{
+	Kinds:   []operation.Kind{operation.Payment, operation.Tip},
+	Actions: []operation.ActionType{operation.Confirm, operation.SetupRequired},
 }
 
 // Advance moves a payment on after a deadline, an owner's answer or a top-up.
 func (f *Flow) Advance(ctx context.Context, operationID string) error {
-	return f.DB.Write(ctx, func(tx *store.Tx) error {
-		op, err := operation.LoadDue(tx, operationID)
-		if err != nil {
-			return err
-		}
+	return operation.Run(ctx, f.DB, operationID, operation.Stateless(func(tx *store.Tx, op *operation.Operation) error {
 		refusal, err := f.step(tx, op)
-		if err == nil && refusal != nil {
-			err = f.Spend.Fail(tx, op, refusal)
-		}
-		if err != nil {
+		if err != nil || refusal == nil {
 			return err
 		}
-		return op.Save(tx)
-	})
+		return f.Spend.Fail(tx, op, refusal)
+	}))
 }
 
 func (f *Flow) step(tx *store.Tx, op *operation.Operation) (*fault.Error, error) {
 	switch {
-	case op.Final():
-		op.DueAt = time.Time{}
-		return nil, nil
 	case op.At(operation.RedirectUser):
 		return f.pay(tx, op)
 	case op.Overdue(tx.Now):
@@ -117,7 +103,7 @@ func (f *Flow) step(tx *store.Tx, op *operation.Operation) (*fault.Error, error)
 	}
 	op.DueAt = op.Next.ExpiresAt
 	// Funds arriving is no order to pay: by then the agent may have given up.
-	funded, err := spend.Funded(tx, op)
+	funded, err := spend.Supplied(tx, op)
 	if funded {
 		f.askToConfirm(tx, op)
 	}
@@ -136,13 +122,6 @@ func (f *Flow) pay(tx *store.Tx, op *operation.Operation) (*fault.Error, error) 
 }
 
 func (f *Flow) askToConfirm(tx *store.Tx, op *operation.Operation) {
-	op.Ask(operation.Action{
-		Type:        operation.Confirm,
-		Description: "Nothing is paid yet. Show the user the summary; if it is what they asked for, call execute_payment with this Operation's three ids.",
-		Params: operation.Params{
-			Summary:         fmt.Sprintf("Pay %s to %s (%s).", op.Purchase.Amount, op.Purchase.MerchantName, op.Purchase.Merchant),
-			ConfirmationRef: op.ID,
-		},
-		ExpiresAt: tx.Now.Add(f.ConfirmWindow),
-	})
+	summary := fmt.Sprintf("Pay %s to %s (%s).", op.Purchase.Amount, op.Purchase.MerchantName, op.Purchase.Merchant)
+	op.Ask(operation.ToConfirm(op, "execute_payment", summary, tx.Now.Add(f.ConfirmWindow)))
 }

@@ -104,8 +104,8 @@ func TestEveryCurrencyIsRightToTheLastDigit(t *testing.T) {
 func TestTheDailyLimitFreesEachPaymentAfter24Hours(t *testing.T) {
 	t.Parallel()
 	s := Start(t, "OAUTH_ACCESS_TOKEN_TTL=10d")
-	s.Skip(time.Until(time.Now().UTC().Truncate(24 * time.Hour).Add(42*time.Hour + 10*time.Second))) // 18:00 tomorrow
 	agent := s.SetUp("USD").Connect(AutoPay("1000", "", "100"))
+	s.Skip(time.Until(time.Now().UTC().Truncate(24 * time.Hour).Add(42*time.Hour + 10*time.Second))) // 18:00 tomorrow
 	left := func(when string, want int64) {
 		t.Helper()
 		Equal(t, when, *agent.Connection().Mandate.DailyRemaining, want)

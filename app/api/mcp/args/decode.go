@@ -98,8 +98,13 @@ func (s *Shape) assignString(target reflect.Value, value any, path string) error
 	if length := int64(utf8.RuneCountInString(text)); length < s.min || length > s.max {
 		return refuse(path, "must be %s characters long", s.span())
 	}
-	if s.goType == reflect.TypeFor[Text]() {
+	switch s.goType {
+	case reflect.TypeFor[Text]():
 		text = pan.Mask(label.Clean(text))
+	case reflect.TypeFor[Decimal]():
+		if !jsonNumber.MatchString(text) || text[0] == '-' {
+			return refuse(path, "must be a decimal such as 12.50, and not negative")
+		}
 	}
 	target.SetString(text)
 	return nil

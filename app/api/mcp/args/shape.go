@@ -1,7 +1,7 @@
 // Package args derives a tool's input schema from a struct, and reads arguments
 // into that struct. It is the one place where a model's loose JSON is converted.
 //
-// A field is required unless its json tag has omitempty. Further tags:
+// A field is required unless its json tag has omitempty or omitzero. Further tags:
 //
 //	doc   the description
 //	min   the least value, length or count
@@ -29,6 +29,9 @@ const (
 
 // Text is an agent's own words. It is put on one line, and card numbers in it are masked.
 type Text string
+
+// Decimal is a figure that is not negative, sent as a number or as a string.
+type Decimal string
 
 // Object is a JSON object with any members.
 type Object json.RawMessage
@@ -118,7 +121,7 @@ func (s *Shape) Schema() *jsonschema.Schema {
 		schema.Enum = append(schema.Enum, choice)
 	}
 	switch {
-	case s.enum != nil:
+	case len(s.enum) > 0:
 	case s.jsonType == "string":
 		schema.MinLength, schema.MaxLength = unless(int(s.min), 0), unless(int(s.max), defaultMaxLength)
 	case s.jsonType == "integer", s.jsonType == "number":

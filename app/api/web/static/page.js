@@ -31,14 +31,15 @@ function postLinkResult() {
 // state as the attribute's value, so that typing is not lost to a mere redraw.
 function keepLive() {
   const version = (region) => region.dataset.live || region.innerHTML;
-  const shown = new Map([...document.querySelectorAll("[data-live]:not([data-settled])")].map((region) => [region, version(region)]));
-  const address = document.querySelector("[data-refresh]")?.dataset.refresh ?? location.href;
+  const shown = new Map([...document.querySelectorAll("[data-live]")].map((region) => [region, version(region)]));
+  const address = location.href;
 
   async function refresh() {
     const response = await fetch(address, { headers: { "Purser-Refresh": "1" }, redirect: "manual" });
     if (!response.ok) return;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (page.querySelector("[data-link-result]")) return location.replace(address);
+    if (page.querySelector("[data-link-result]")) return location.reload();
+    document.title = page.title;
     for (const [region, before] of shown) {
       const fresh = page.getElementById(region.id);
       if (!fresh || version(fresh) === before) continue;
@@ -51,7 +52,8 @@ function keepLive() {
     if (!document.hidden) await refresh().catch(() => {}); // the server may be restarting
     setTimeout(loop, 2000);
   }
-  if (shown.size > 0) setTimeout(loop, 1000);
+  // A page with a Link's result is about to leave for the agent.
+  if (shown.size > 0 && !document.querySelector("[data-link-result]")) setTimeout(loop, 1000);
 }
 
 document.documentElement.classList.add("js");
