@@ -51,6 +51,7 @@ func Main(assets Assets) int {
 		&cobra.Command{Use: "serve", Short: "Serve the wallet", Args: cobra.NoArgs, RunE: c.serve},
 		&cobra.Command{Use: "demo", Short: "Narrate real purchases against a throwaway wallet", Args: cobra.NoArgs, RunE: c.demo},
 		c.bridgeCommand(),
+		decryptCommand(),
 		&cobra.Command{Use: "recover NAME", Short: "Print a single-use link that resets an owner's sign-in", Args: cobra.ExactArgs(1), RunE: c.recover},
 		&cobra.Command{Use: "healthcheck", Short: "Exit 0 if the server on this machine answers", Args: cobra.NoArgs, RunE: c.healthcheck},
 		&cobra.Command{Use: "version", Short: "Print the build", Args: cobra.NoArgs, Run: printVersion},
