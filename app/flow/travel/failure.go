@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"purser/app/base/money"
 	"purser/app/core/identity"
 	"purser/app/core/spend"
 )
@@ -31,13 +32,14 @@ var Failures = []Failure{
 	{string(spend.Frozen), "The owner froze the wallet."},
 	{string(spend.Revoked), "The owner revoked the agent that made the order."},
 	{string(identity.WalletNotBound), "The owner disconnected the wallet from the agent that made the order."},
+	{string(money.UnsupportedCurrency), "The airline now prices the flight in another currency than the wallet's."},
 	{OfferExpired, "The quote expired before the seats were held. Search again."},
 	{HoldExpired, "The hold on the seats ran out before they were paid for. Search again."},
 	{SupplierSilent, "The airline did not answer, so no seats were held. Try again later."},
 	{PaymentDeclined, "The payment was declined."},
 	{BookingFailed, "The airline could not issue the tickets."},
-	{PaymentUnknown, "The airline did not say in time whether the payment went through, so no ticket was issued. The owner has been asked to review it."},
-	{TicketingTimeout, "The airline did not issue the tickets in time, and may yet. The owner has been asked to review it; do not order again."},
+	{PaymentUnknown, "The airline did not say in time whether the payment went through, so no ticket was issued and the order went to the owner for review."},
+	{TicketingTimeout, "The airline did not issue the tickets in time, so the order went to the owner for review. Do not order again unless they ask."},
 }
 
 // reason is the sentence for the order's failure. It never guesses at a code that it does not know.

@@ -24,14 +24,8 @@ const (
 
 // tidy does what is left once an order is final. Its status stays; its funds can still change.
 func (f *Flow) tidy(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
-	if !op.Final() {
-		inReview, err := spend.InReview(tx, op)
-		if err != nil {
-			return nil, err
-		}
-		if !inReview {
-			op.Fail(fault.New("review_ended", "The review has ended. get_travel_order says where the money is."))
-		}
+	if err := endWithReview(tx, op); err != nil {
+		return nil, err
 	}
 	switch {
 	case o.Awaiting == awaitingCharge:
@@ -47,26 +41,38 @@ func (f *Flow) tidy(tx *store.Tx, op *operation.Operation, o *state) (call, erro
 	return nil, nil
 }
 
+// endWithReview ends the Operation of an order whose review is over.
+func endWithReview(tx *store.Tx, op *operation.Operation) error {
+	inReview, err := spend.InReview(tx, op)
+	if err == nil && !inReview && !op.Final() {
+		op.Fail(fault.New("review_ended", "The review has ended. get_travel_order says where the money is."))
+	}
+	return err
+}
+
+// listen waits for a provider that is still silent. The owner may have answered while it was being asked.
+func (f *Flow) listen(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
+	err := endWithReview(tx, op)
+	f.Spend.Watch(tx, op, o.Since)
+	return nil, err
+}
+
 // hearCharge only asks. Sending again now could charge for an order that has ended.
 func (f *Flow) hearCharge(op *operation.Operation) call {
 	return func(ctx context.Context) step {
 		charged, failure := f.Rail.FindCharge(ctx, op.Resources.PaymentOrderID)
 		return withPayment(func(tx *store.Tx, op *operation.Operation, o *state, payment *spend.Payment) (call, error) {
 			_, declined := answer.Refused(failure)
-			var err error
 			switch {
 			case declined:
-				err = cmp.Or(payment.Reconcile(tx, 0), spend.CloseReview(tx, op))
-			case failure == nil && charged:
-				if err = payment.Reconcile(tx, payment.Amount.Minor); err == nil {
-					_, err = f.Spend.OpenReview(tx, op, payment, PaymentUnknown,
-						"The airline now says that it took the payment. No ticket was issued, so have the agent ask for a refund.")
-				}
-			default:
-				f.Spend.Watch(tx, op, o.Since)
-				return nil, nil
+				return f.heard(tx, op, o, cmp.Or(payment.Reconcile(tx, 0), spend.CloseReview(tx, op)))
+			case failure != nil || !charged:
+				return f.listen(tx, op, o)
 			}
-			return f.heard(tx, op, o, err)
+			if err := payment.Reconcile(tx, payment.Amount.Minor); err != nil {
+				return nil, err
+			}
+			return f.refundLate(tx, op, o, payment, "The airline has since said that it took the payment, so a refund was asked for.")
 		})
 	}
 }
@@ -76,16 +82,12 @@ func (f *Flow) hearTickets(op *operation.Operation) call {
 		booking, failure := f.Supplier.Book(ctx, op.ID)
 		return withPayment(func(tx *store.Tx, op *operation.Operation, o *state, payment *spend.Payment) (call, error) {
 			if _, failed := answer.Refused(failure); failed {
-				if err := cmp.Or(o.askRefund(tx, payment), spend.CloseReview(tx, op)); err != nil {
-					return nil, err
-				}
-				return f.tidy(tx, op, o)
+				return f.refundLate(tx, op, o, payment, "The airline has since said that no tickets will come, so a refund was asked for.")
 			}
 			if failure != nil || booking.Reference == "" {
-				f.Spend.Watch(tx, op, o.Since)
-				return nil, nil
+				return f.listen(tx, op, o)
 			}
-			o.BookingReference = booking.Reference
+			o.BookingReference, o.FailureDetail = booking.Reference, "The tickets have since been issued."
 			if !op.Final() {
 				op.Succeed(operation.Message{Code: "booking_confirmed", Text: "The tickets came late. The reference is " + booking.Reference + "."})
 			}
@@ -99,6 +101,15 @@ func (f *Flow) heard(tx *store.Tx, op *operation.Operation, o *state, err error)
 		return nil, err
 	}
 	o.Awaiting = ""
+	return f.tidy(tx, op, o)
+}
+
+// refundLate settles a review once the airline has said that it has the money and no tickets will come.
+func (f *Flow) refundLate(tx *store.Tx, op *operation.Operation, o *state, payment *spend.Payment, news string) (call, error) {
+	o.FailureDetail = news
+	if err := cmp.Or(o.askRefund(tx, payment), spend.CloseReview(tx, op)); err != nil {
+		return nil, err
+	}
 	return f.tidy(tx, op, o)
 }
 
