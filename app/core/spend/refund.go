@@ -1,6 +1,7 @@
 package spend
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -57,7 +58,8 @@ func (p *Payment) CreditRefund(tx *store.Tx, refundID string, amount int64) erro
 	if err := p.saveRefund(tx, refundID, amount, refundCredited); err != nil {
 		return err
 	}
-	return p.post(tx, ledger.Refund, amount)
+	// A purchase may be waiting for these funds.
+	return cmp.Or(p.post(tx, ledger.Refund, amount), operation.WakeWallet(tx, p.WalletID))
 }
 
 // DeclineRefund records the provider's no.
@@ -92,5 +94,5 @@ func (p *Payment) RefundEvents(tx *store.Tx) ([]operation.Event, error) {
 		err = row.Scan(&event.At, &amount.Minor, &status)
 		event.Text = fmt.Sprintf("A refund of %s was %s.", amount, strings.Replace(status, refundAsked, "asked for", 1))
 		return event, err
-	}, `SELECT created_at, amount, status FROM refunds WHERE payment_id = ?`, p.ID)
+	}, `SELECT created_at, amount, status FROM refunds WHERE payment_id = ? ORDER BY created_at`, p.ID)
 }
