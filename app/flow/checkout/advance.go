@@ -76,6 +76,12 @@ func (f *Flow) send(c *state) call {
 			session, failure = f.Platform.Update(ctx, c.Merchant, c.Key, c.Session.ID, c.Draft)
 		}
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
+			if no, refused := answer.Refused(failure); refused && c.Session.ID != "" && no.Code != string(fault.NotFound) {
+				// Only the change was turned down, so the agent can mend it.
+				refusal := explain(failure)
+				f.askForInput(tx, op, c, c.Changed, operation.Message{Code: string(refusal.Code), Text: refusal.Message})
+				return nil, nil
+			}
 			if failure != nil {
 				return f.unanswered(tx, op, c, failure)
 			}
@@ -137,6 +143,9 @@ func (f *Flow) cancel(c *state) call {
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			over := failure == nil && (session.Status == Completed || session.Status == Canceled)
 			switch {
+			case op.Final() && over && session.Status == Completed && c.Received:
+				// It turned the payment down, and has placed the order after all.
+				return f.concluded(tx, op, c, session)
 			case op.Final():
 				if c.Task, op.DueAt = "", (time.Time{}); over {
 					c.hear(op, session)

@@ -99,7 +99,11 @@ func (f *Flow) Order(ctx context.Context, caller identity.Caller, orderID string
 	if err != nil {
 		return nil, explain(err)
 	}
-	return order.Snapshot, nil
+	if len(order.Refunds) > 0 && c.Task == watching {
+		// The wallet's own next look may be hours away.
+		err = f.DB.Write(ctx, func(tx *store.Tx) error { return operation.Wake(tx, op.ID) })
+	}
+	return order.Snapshot, err
 }
 
 // explain turns a merchant's no, or its silence, about something that moved no money into a refusal.

@@ -3,14 +3,11 @@ package checkout
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"purser/app/base/fault"
 	"purser/app/base/id"
-	"purser/app/base/label"
 	"purser/app/base/money"
-	"purser/app/base/pan"
 	"purser/app/base/store"
 	"purser/app/core/audit"
 	"purser/app/core/identity"
@@ -39,6 +36,8 @@ type Flow struct {
 type state struct {
 	Merchant Merchant `json:"merchant"`
 	Draft    Draft    `json:"draft"`
+	// Changed names what the agent last set in the draft.
+	Changed []string `json:"changed,omitempty"`
 	// CardID is the wallet card that the user chose, or empty for the default.
 	CardID string `json:"card_id,omitempty"`
 	// Session is the merchant's last word. Its snapshot is on the Operation.
@@ -74,35 +73,6 @@ type (
 	step = operation.Step[state]
 	call = operation.Call[state]
 )
-
-// Change is what the agent adds to a checkout. Unset fields stay as they are.
-type Change struct {
-	Items            []Item
-	Buyer            Buyer
-	Address          Address
-	ShippingOptionID string
-	CardID           string
-}
-
-func (c *state) apply(tx *store.Tx, walletID string, change Change) error {
-	if change.Items != nil {
-		c.Draft.Items = change.Items
-	}
-	was, now := c.Draft.Buyer, change.Buyer
-	c.Draft.Buyer = Buyer{cmp.Or(now.FirstName, was.FirstName), cmp.Or(now.LastName, was.LastName), cmp.Or(now.Email, was.Email), cmp.Or(now.PhoneNumber, was.PhoneNumber)}
-	c.Draft.Address, c.Draft.ShippingOptionID = cmp.Or(change.Address, c.Draft.Address), cmp.Or(change.ShippingOptionID, c.Draft.ShippingOptionID)
-	c.Draft.Address.Country = strings.ToUpper(c.Draft.Address.Country)
-	buyer, address := &c.Draft.Buyer, &c.Draft.Address
-	for _, text := range []*string{
-		&buyer.FirstName, &buyer.LastName, &buyer.Email, &address.FirstName, &address.LastName,
-		&address.StreetAddress, &address.ExtendedAddress, &address.Locality, &address.Region, &address.PostalCode,
-	} {
-		*text = pan.Mask(label.Clean(*text))
-	}
-	c.CardID = cmp.Or(change.CardID, c.CardID)
-	_, err := wallet.PayingCard(tx, walletID, c.CardID)
-	return err
-}
 
 // begin starts a task that the agent waits on.
 func (c *state) begin(tx *store.Tx, op *operation.Operation, next task, text string) {
@@ -198,7 +168,9 @@ func (f *Flow) Cancel(ctx context.Context, caller identity.Caller, operationID s
 // abandon fails a checkout for which no payment is out, and has the merchant told.
 func (f *Flow) abandon(tx *store.Tx, op *operation.Operation, c *state, reason *fault.Error) error {
 	if op.Final() { // the owner's review came first, and its status stands
-		c.Task, op.DueAt = "", time.Time{}
+		if c.Task, op.DueAt = "", (time.Time{}); op.Status == operation.Succeeded {
+			amend(op, reason.Message)
+		}
 		return nil
 	}
 	if err := f.Spend.Fail(tx, op, reason); err != nil {

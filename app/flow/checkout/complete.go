@@ -85,13 +85,13 @@ func (f *Flow) complete(ctx context.Context, op *operation.Operation, c *state) 
 	session, failure := f.Platform.Complete(ctx, c.Merchant, op.Resources.PaymentOrderID,
 		Payment{SessionID: c.Session.ID, HandlerID: c.Session.HandlerID, Total: op.Purchase.Amount, Reference: op.ID})
 	return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
-		if _, refused := answer.Refused(failure); refused {
-			return f.carryOn(tx, op, c, cmp.Or(notCharged(tx, op), f.abandon(tx, op, c, explain(failure))))
-		}
-		if failure != nil {
+		_, refused := answer.Refused(failure)
+		if failure != nil && !refused {
 			return nil, f.stillUnknown(tx, op, c)
 		}
-		c.Received = true
+		if c.Received = true; refused {
+			return f.carryOn(tx, op, c, cmp.Or(notCharged(tx, op), f.abandon(tx, op, c, explain(failure))))
+		}
 		return f.heardOfCompletion(tx, op, c, session)
 	}
 }
@@ -124,8 +124,9 @@ func (f *Flow) heardOfCompletion(tx *store.Tx, op *operation.Operation, c *state
 	confirmed, polling := c.facts(op), op.At(operation.PollOperation)
 	c.hear(op, session)
 	switch {
-	case session.Status == RequiresEscalation && session.ContinueURL != "" && polling:
-		// The merchant may still use the payment once the owner has done its step, so the money stays set aside.
+	case session.Status == RequiresEscalation && session.ContinueURL != "" && polling && !c.HandedOff:
+		// The merchant may still use the payment once the owner has done its step, so the money stays
+		// set aside. The owner is sent there once; after that it is a matter for review.
 		c.HandedOff = true
 		return nil, f.handOff(tx, op, c, session.messages())
 	case session.Status == CompleteInProgress, session.Status == RequiresEscalation:

@@ -32,6 +32,9 @@ func (f *Flow) concluded(tx *store.Tx, op *operation.Operation, c *state, sessio
 			"The order was finished on the merchant's page, which may have used the wallet's payment or another. Its receipt should say which.",
 			"The merchant's order is "+session.OrderID+".")
 	}
+	if op.Final() {
+		amend(op, "The merchant has since placed the order. "+payment.Explain())
+	}
 	return f.watch(op, c), err
 }
 

@@ -75,15 +75,9 @@ func (f *Flow) present(tx *store.Tx, op *operation.Operation, c *state, news ...
 		return f.abandon(tx, op, c, fault.New("merchant_unexpected", "The merchant says that the checkout is %s, although the wallet has paid nothing. Tell the user to check with the merchant.", s.Status))
 	case s.Inconsistent != "":
 		return f.abandon(tx, op, c, fault.New("totals_inconsistent", "The merchant's totals do not add up (%s), so the purchase was stopped. Nothing was charged.", s.Inconsistent))
-	case s.Status == Incomplete && (len(s.Missing) > 0 || s.ContinueURL == ""):
-		required := s.Missing
-		if len(required) == 0 {
-			required = []string{"items"}
-		}
-		op.Ask(operation.Action{
-			Type: operation.ProvideInput, Params: operation.Params{RequiredFields: required}, ExpiresAt: tx.Now.Add(f.Spend.ApprovalWindow),
-			Description: "Ask the user for required_fields, and do not invent them. Then call update_checkout with this Operation's three ids. Shipping options are in checkout.fulfillment.",
-		}, messages...)
+	case len(s.Missing) > 0, s.Status == Incomplete && s.ContinueURL == "":
+		// UCP has what the agent can mend come before any hand-off.
+		f.askForInput(tx, op, c, s.Missing, messages...)
 		return nil
 	case s.Status != ReadyForComplete, s.HandlerID == "", s.Total.Minor == 0:
 		return f.handOff(tx, op, c, messages)
@@ -94,6 +88,22 @@ func (f *Flow) present(tx *store.Tx, op *operation.Operation, c *state, news ...
 	summary := fmt.Sprintf("Pay %s to %s for: %s.", s.Total, op.Purchase.Merchant, strings.Join(c.details(), "; "))
 	op.Ask(operation.ToConfirm(op, "complete_checkout", summary, tx.Now.Add(f.ConfirmWindow)), messages...)
 	return nil
+}
+
+func (f *Flow) askForInput(tx *store.Tx, op *operation.Operation, c *state, required []string, messages ...operation.Message) {
+	if c.Task = ""; len(required) == 0 {
+		required = []string{"items"}
+	}
+	op.Ask(operation.Action{
+		Type: operation.ProvideInput, Params: operation.Params{RequiredFields: required}, ExpiresAt: tx.Now.Add(f.Spend.ApprovalWindow),
+		Description: "Ask the user for required_fields, and do not invent them. Then call update_checkout with this Operation's three ids. Shipping options are in checkout.fulfillment.",
+	}, messages...)
+}
+
+// amend puts the merchant's later word ahead of what a final Operation says. Its status cannot change.
+func amend(op *operation.Operation, text string) {
+	op.Revision++
+	op.Messages = slices.Insert(op.Messages, 0, operation.Message{Code: "merchant_answered_late", Text: text})
 }
 
 // handOff sends the owner to finish at the merchant.
