@@ -111,15 +111,18 @@ type Instructions struct {
 func instructionOf(tx *store.Tx, m *mandate.Mandate) (Instruction, error) {
 	limits, err := limitsOf(tx, m)
 	status := m.Status
-	if m.Open() && m.Lapsed(tx.Now) {
+	switch {
+	case m.Open() && m.Lapsed(tx.Now):
 		status = mandate.Expired
+	case status == mandate.Void:
+		status = "cancelled"
 	}
 	return Instruction{m.ID, m.Request.Description, m.Kind != mandate.Single, strings.ToUpper(string(status)), *limits}, err
 }
 
 func (s *Server) getInstruction(ctx context.Context, caller identity.Caller, in instructionID) (Instruction, error) {
 	return store.Get(ctx, s.DB, func(tx *store.Tx) (Instruction, error) {
-		m, err := mandate.Load(tx, caller.WalletID, in.InstructionID)
+		m, err := instruction.Load(tx, caller.WalletID, in.InstructionID)
 		if err != nil {
 			return Instruction{}, err
 		}

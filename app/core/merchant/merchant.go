@@ -3,6 +3,7 @@
 package merchant
 
 import (
+	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -38,14 +39,18 @@ type Directory struct {
 // At returns the merchant at a URL, as its host in ASCII, and its origin.
 func (d Directory) At(raw string) (merchant, origin string, err error) {
 	raw, _, _ = strings.Cut(raw, "#")
+	// Browsers leave a stray % in a path, which url.Parse refuses. Nothing here needs decoding.
+	raw = strings.ReplaceAll(strings.TrimSpace(raw), "%", "%25")
 	u, err := weburl.Parse(raw)
-	if err != nil {
+	typed, typedErr := url.Parse(raw)
+	if err != nil || typedErr != nil {
 		return "", "", errBadURL
 	}
 	if d.HasShop && d.Site.Owns(u) && strings.HasPrefix(path.Clean(u.Path)+"/", "/shop/") {
 		return SandboxShop, d.Site.String(), nil
 	}
-	host := strings.TrimSuffix(weburl.ASCIIHost(u), ".")
+	// The host as typed, since lower-casing turns the look-alike İ into a plain i.
+	host := strings.TrimSuffix(weburl.ASCIIHost(typed), ".")
 	if u.Scheme != "https" || len(host) > 253 || !domainName.MatchString(host) {
 		return "", "", errBadURL
 	}

@@ -20,10 +20,19 @@ type Change struct {
 	mandate.Terms
 }
 
+// Load reads an instruction. A proposal that the owner approved lives on as the standing mandate, so its id names that.
+func Load(tx *store.Tx, walletID, instructionID string) (*mandate.Mandate, error) {
+	m, err := mandate.Load(tx, walletID, instructionID)
+	if err == nil && m.Kind == mandate.Proposal && m.Status == mandate.Used {
+		return mandate.StandingFor(tx, m.ConnectionID)
+	}
+	return m, err
+}
+
 // Act signs, updates or cancels one of the caller's own instructions.
 func (f *Flow) Act(ctx context.Context, caller identity.Caller, instructionID, action string, change Change) (*operation.Operation, error) {
 	return store.Put(ctx, f.DB, func(tx *store.Tx) (*operation.Operation, error) {
-		m, err := mandate.Load(tx, caller.WalletID, instructionID)
+		m, err := Load(tx, caller.WalletID, instructionID)
 		if err != nil {
 			return nil, err
 		}
@@ -32,8 +41,8 @@ func (f *Flow) Act(ctx context.Context, caller identity.Caller, instructionID, a
 		switch {
 		case m.ConnectionID != caller.ConnectionID:
 			return nil, fault.New(operation.NotClaimable, "Only the connection that an instruction belongs to can act on it.")
-		case action != "update" && !reflect.ValueOf(change).IsZero():
-			return nil, fault.New(fault.Invalid, "New terms go only with the action update.")
+		case (action == "update") == reflect.ValueOf(change).IsZero():
+			return nil, fault.New(fault.Invalid, "The action update needs at least one new term, and the other actions take none.")
 		case m.Status == mandate.Used:
 			return nil, fault.New(fault.Conflict, "That instruction has already been used, so it cannot be changed.")
 		case action == "cancel":
@@ -60,8 +69,8 @@ func settled(tx *store.Tx, caller identity.Caller, m *mandate.Mandate) *operatio
 
 // cancel only narrows, so it does not need the owner.
 func (f *Flow) cancel(tx *store.Tx, caller identity.Caller, m *mandate.Mandate) (*operation.Operation, error) {
-	err := f.Spend.Cancel(tx, m)
-	if m.Kind == mandate.Standing {
+	err := cmp.Or(f.Spend.Cancel(tx, m), f.cancelUpdates(tx, caller, m.ID))
+	if err == nil && m.Kind == mandate.Standing {
 		var connection identity.Connection
 		if connection, err = identity.LoadConnection(tx, caller.WalletID, caller.ConnectionID); err == nil {
 			err = spend.SetAutoPay(tx, &connection, nil)
@@ -74,6 +83,20 @@ func (f *Flow) cancel(tx *store.Tx, caller identity.Caller, m *mandate.Mandate) 
 	op.Upstream = "CANCELLED"
 	op.Succeed(operation.Message{Code: "instruction_cancelled", Text: "The instruction is cancelled, and covers nothing more."})
 	return op, op.Save(tx)
+}
+
+// cancelUpdates withdraws the waiting requests to replace an instruction.
+func (f *Flow) cancelUpdates(tx *store.Tx, caller identity.Caller, instructionID string) error {
+	if instructionID == "" {
+		return nil
+	}
+	waiting, err := mandate.Waiting(tx, caller.WalletID)
+	for i := 0; err == nil && i < len(waiting); i++ {
+		if waiting[i].Request.Replaces == instructionID {
+			err = f.Spend.Cancel(tx, waiting[i])
+		}
+	}
+	return err
 }
 
 // askAgain asks for m with the change. An active m stays in force until the owner approves.
@@ -94,6 +117,8 @@ func (f *Flow) askAgain(ctx context.Context, tx *store.Tx, caller identity.Calle
 	case m.Status == mandate.Active:
 		request.replaces = m.ID
 	default:
+		// If m was itself an update, what it would have replaced is still in force.
+		request.replaces = m.Request.Replaces
 		if err := f.Spend.Cancel(tx, m); err != nil {
 			return nil, err
 		}

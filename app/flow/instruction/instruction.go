@@ -5,6 +5,7 @@ package instruction
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,9 @@ func (f *Flow) create(ctx context.Context, tx *store.Tx, caller identity.Caller,
 	if err := f.Spend.Admit(tx, caller, request.Currency); err != nil {
 		return nil, err
 	}
+	if same, err := f.supersede(tx, caller, asked); same != nil || err != nil {
+		return same, err
+	}
 	op := operation.New(caller, operation.InstructionSetup, tx.Now)
 	op.Purchase = operation.Purchase{Amount: request.Currency.Of(request.Total), Description: request.Title}
 	if !request.Standing {
@@ -65,9 +69,36 @@ func (f *Flow) create(ctx context.Context, tx *store.Tx, caller identity.Caller,
 	return op, op.Save(tx)
 }
 
+// supersede keeps the owner from approving one wish twice. It returns the Operation of a waiting
+// request that asked repeats, or else cancels any other update of the instruction that asked replaces.
+func (f *Flow) supersede(tx *store.Tx, caller identity.Caller, asked *mandate.Mandate) (*operation.Operation, error) {
+	waiting, err := mandate.Waiting(tx, caller.WalletID)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range waiting {
+		if m.ConnectionID == caller.ConnectionID && !m.Lapsed(tx.Now) && sameRequest(m, asked) {
+			return operation.Load(tx, caller.WalletID, m.Request.OperationID)
+		}
+	}
+	return nil, f.cancelUpdates(tx, caller, asked.Request.Replaces)
+}
+
+func sameRequest(a, b *mandate.Mandate) bool {
+	return a.Kind == b.Kind && a.Facts == b.Facts && a.Total == b.Total && a.PerPayment == b.PerPayment && a.Daily == b.Daily &&
+		a.Renewal == b.Renewal && slices.Equal(a.Merchants, b.Merchants) &&
+		a.Request.ValidUntil.Equal(b.Request.ValidUntil) && a.Request.Description == b.Request.Description && a.Request.Replaces == b.Request.Replaces
+}
+
 func (f *Flow) draft(tx *store.Tx, caller identity.Caller, request Request) (asked *mandate.Mandate, err error) {
-	asked = &mandate.Mandate{Kind: mandate.Single, Terms: request.Terms, Request: mandate.Request{ValidUntil: request.ExpiresAt, Replaces: request.replaces}}
-	asked.PerPayment, asked.ExpiresAt = cmp.Or(request.PerPayment, request.Total), time.Time{}
+	asked = &mandate.Mandate{Kind: mandate.Single, Terms: request.Terms, Request: mandate.Request{
+		Description: request.Title, ValidUntil: request.ExpiresAt, Replaces: request.replaces,
+	}}
+	asked.PerPayment = cmp.Or(request.PerPayment, request.Total)
+	// The owner has the usual time to answer, unless the instruction would be over before that.
+	if request.ExpiresAt.After(tx.Now.Add(f.Spend.ApprovalWindow)) {
+		asked.ExpiresAt = time.Time{}
+	}
 	if asked.Merchants, err = f.Merchants.List(request.Merchants); err != nil {
 		return nil, err
 	}
