@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
+	"time"
 
 	"purser/app/base/guarded"
 	"purser/app/base/money"
@@ -18,12 +20,14 @@ import (
 	"purser/app/provider/sandbox/airline"
 	"purser/app/provider/sandbox/issuer"
 	"purser/app/provider/sandbox/shop"
+	"purser/app/provider/stripe"
 	"purser/app/provider/ucp"
 )
 
 const (
-	sandboxAirline = "sandbox-air"
-	ucpProfilePath = "/ucp/platform.json"
+	sandboxAirline     = "sandbox-air"
+	ucpProfilePath     = "/ucp/platform.json"
+	stripeCheckTimeout = 10 * time.Second
 )
 
 // Providers are the outside world, behind the flows' interfaces.
@@ -50,11 +54,34 @@ func (p *parts) wireProviders(ctx context.Context) error {
 		platform.Trusted = guarded.Bounded(ucp.InProcess(p.site.String(), p.mux, http.DefaultTransport))
 		p.wireSandbox(*platform.Tokens)
 	}
+	if p.settings.Stripe.SecretKey != "" {
+		if err := p.wireStripe(ctx); err != nil {
+			return err
+		}
+	}
 	p.providers.Platform = ucp.NewClient(platform)
 	if p.Intercept != nil {
 		p.Intercept(&p.providers)
 	}
 	return ctx.Err()
+}
+
+// wireStripe has Stripe make the cards. An outage there must not keep owners from their wallets.
+func (p *parts) wireStripe(ctx context.Context) error {
+	if p.settings.BrowserPay.CredentialTTL > stripe.MaxCardLife {
+		return fmt.Errorf("browser_pay.credential_ttl must be at most %gh with a Stripe key", stripe.MaxCardLife.Hours())
+	}
+	cards := stripe.New(stripe.Config{SecretKey: p.settings.Stripe.SecretKey, BaseURL: p.settings.Stripe.BaseURL})
+	p.providers.Issuer = cards
+	ctx, cancel := context.WithTimeout(ctx, stripeCheckTimeout)
+	defer cancel()
+	switch err := cards.Check(ctx); {
+	case errors.Is(err, stripe.ErrUnreachable):
+		p.Log.Warn("no card can be issued until Stripe answers", "error", err)
+	case err != nil:
+		return fmt.Errorf("stripe.secret_key: %w", err)
+	}
+	return nil
 }
 
 func (p *parts) wireSandbox(tokens ucp.Tokens) {

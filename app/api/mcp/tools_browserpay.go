@@ -2,8 +2,8 @@ package mcp
 
 import (
 	"context"
-	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/language"
@@ -110,7 +110,7 @@ func (in credentialInput) request() (browserpay.Request, error) {
 		if _, err := money.ParseCurrency(p.Currency); err != nil {
 			return browserpay.Request{}, fault.New(fault.Invalid, "products[%d].currencyCode must be an ISO 4217 code.", i)
 		}
-		basket = append(basket, fmt.Sprintf("%g × %s", p.Quantity, p.Name))
+		basket = append(basket, strconv.FormatFloat(p.Quantity, 'f', -1, 64)+" × "+string(p.Name))
 	}
 	amount, err := price{in.Amount, in.Currency}.money()
 	return browserpay.Request{

@@ -2,8 +2,8 @@ package web
 
 import (
 	"context"
+	"net"
 	"slices"
-	"strings"
 
 	"purser/app/base/fault"
 	"purser/app/base/label"
@@ -68,13 +68,22 @@ func (s *Server) changeCards(v *visit) error {
 }
 
 func (s *Server) applyCardAction(v *visit, action browserpay.CardAction, operationID string) error {
-	text := func(name string) string { return pan.Mask(label.Cut(v.field(name), 100)) }
-	given := browserpay.NewCard{TestCard: v.field("test_card"), Holder: browserpay.Holder{Name: text("holder"), Address: browserpay.Address{
-		Line1: text("line1"), City: text("city"), State: text("state"), PostalCode: text("postal_code"), Country: strings.ToUpper(text("country")),
-	}}}
+	given := browserpay.NewCard{TestCard: v.field("test_card"), Holder: v.holder()}
 	return v.act(action.Name+" card", func(ctx context.Context, actor owner.Actor) error {
 		return s.BrowserPay.ChangeCards(ctx, actor, action, given, operationID)
 	})
+}
+
+func (v *visit) holder() browserpay.Holder {
+	text := func(name string) string { return pan.Mask(label.Cut(v.field(name), 100)) }
+	holder := browserpay.Holder{Name: text("holder"), Phone: label.Clean(v.field("phone")), Address: browserpay.Address{
+		Line1: text("line1"), City: text("city"), State: text("state"), PostalCode: text("postal_code"), Country: text("country"),
+	}}
+	if v.checked("terms") {
+		holder.Terms.At = v.server.DB.Now()
+		holder.Terms.IP, _, _ = net.SplitHostPort(v.r.RemoteAddr)
+	}
+	return holder
 }
 
 func (s *Server) cardRequestPage(v *visit) error {

@@ -21,15 +21,11 @@ func (f *Flow) Advance(ctx context.Context, operationID string) error {
 }
 
 func (f *Flow) step(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
-	if o.Card.ID == "" && o.Ended == withdrawn {
-		op.DueAt = time.Time{}
-		return nil, nil
-	}
-	if o.Card.ID == "" {
+	if o.Card.ID == "" && !o.Card.Closed {
 		return f.issue(op, o), nil
 	}
 	closing, err := mustClose(tx, op, o)
-	return f.inspect(o.Card.ID, closing), err
+	return f.inspect(*o, closing), err
 }
 
 // issue asks for the order's card. Asking again with the same key gives the same one.
@@ -40,7 +36,7 @@ func (f *Flow) issue(op *operation.Operation, o *state) call {
 		})
 		return func(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
 			if no, refused := answer.Refused(failure); refused {
-				return nil, f.refusedByIssuer(tx, op, o, no)
+				return f.refusedByIssuer(tx, op, o, no)
 			}
 			if failure != nil {
 				return nil, f.unanswered(tx, op, o)
@@ -57,43 +53,68 @@ func (f *Flow) issue(op *operation.Operation, o *state) call {
 	}
 }
 
-func (f *Flow) refusedByIssuer(tx *store.Tx, op *operation.Operation, o *state, no *answer.No) error {
+func (f *Flow) refusedByIssuer(tx *store.Tx, op *operation.Operation, o *state, no *answer.No) (call, error) {
 	payment, err := spend.PaymentOf(tx, op)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	o.Asked = false
+	o.Card.Closed = true
 	o.Refusal = fault.New(Unavailable, "The issuer would not make a card (%s). Nothing was charged. Tell the user.", label.Cut(no.Code+" "+no.Detail, 200))
 	if !op.Final() {
 		op.Fail(o.Refusal)
 	}
 	o.end(tx, op, withdrawn)
-	op.DueAt = time.Time{}
-	return cmp.Or(payment.Reconcile(tx, 0), spend.CloseReview(tx, op))
+	if err := cmp.Or(payment.Reconcile(tx, 0), spend.CloseReview(tx, op)); err != nil {
+		return nil, err
+	}
+	return f.rest(tx, op, o)
 }
 
 // inspect reads the issuer's record. Closing first means that no charge can slip in behind the read.
-func (f *Flow) inspect(cardID string, closing bool) call {
+func (f *Flow) inspect(before state, closing bool) call {
 	return func(ctx context.Context) step {
-		var activity Activity
-		var failure error
-		if closing {
-			failure = f.Issuer.Close(ctx, cardID)
-		}
-		if failure == nil {
-			activity, failure = f.Issuer.Activity(ctx, cardID)
-		}
+		activity, failure := f.read(ctx, &before, closing)
 		return func(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
-			if failure != nil {
+			switch {
+			case failure != nil && !closing && !f.awaitsRecord(tx, o):
+				return f.rest(tx, op, o)
+			case failure != nil:
 				return nil, f.unanswered(tx, op, o)
 			}
 			o.Card.Closed, o.Card.Used = o.Card.Closed || closing, o.Card.Used || activity.Used
-			if again, err := mustClose(tx, op, o); again || err != nil {
-				return f.inspect(cardID, true), err
+			// A request that came during the read may follow a charge that the read missed.
+			stale := o.Asked && !before.Asked || o.Report != before.Report
+			if closing, err := mustClose(tx, op, o); closing || stale || err != nil {
+				return f.inspect(*o, closing), err
 			}
 			return f.settle(tx, op, o, activity)
 		}
 	}
+}
+
+// read adds up the records of all the order's cards.
+func (f *Flow) read(ctx context.Context, o *state, closing bool) (Activity, error) {
+	if closing {
+		if err := f.Issuer.Close(ctx, o.Card.ID); err != nil {
+			return Activity{}, err
+		}
+	}
+	var all Activity
+	for _, cardID := range o.cardIDs() {
+		one, err := f.Issuer.Activity(ctx, cardID)
+		if err != nil {
+			return Activity{}, err
+		}
+		if one.Used {
+			all = Activity{Used: true, Charged: all.Charged + one.Charged, Refunds: append(all.Refunds, one.Refunds...)}
+		}
+	}
+	return all, nil
+}
+
+// awaitsRecord reports whether a decision hangs on the issuer's record. If none does, a failed poll is no cause for review.
+func (f *Flow) awaitsRecord(tx *store.Tx, o *state) bool {
+	return o.Asked || o.Ended == "" && (o.Report.final() || !tx.Now.Before(f.reportDeadline(o)))
 }
 
 // mustClose reports whether the card is open and may no longer be.
@@ -125,12 +146,14 @@ func authorityLost(tx *store.Tx, op *operation.Operation, payment *spend.Payment
 // rest answers any waiting request, and sets when the order is next due.
 func (f *Flow) rest(tx *store.Tx, op *operation.Operation, o *state) (call, error) {
 	if closing, err := mustClose(tx, op, o); closing || err != nil {
-		return f.inspect(o.Card.ID, true), err
+		return f.inspect(*o, true), err
 	}
 	o.Asked, o.Silent = false, time.Time{}
 	switch {
+	case len(o.cardIDs()) == 0:
+		op.DueAt = time.Time{}
 	case !o.Card.Closed:
-		op.DueAt = o.Card.ExpiresAt
+		op.DueAt = tx.Now.Add(min(pollInterval, o.Card.ExpiresAt.Sub(tx.Now)))
 	case o.Ended == "":
 		op.DueAt = f.reportDeadline(o)
 	default:
@@ -148,9 +171,10 @@ func (f *Flow) unanswered(tx *store.Tx, op *operation.Operation, o *state) error
 	o.Asked, o.Refusal, o.Silent = false, errIncomplete, cmp.Or(o.Silent, tx.Now)
 	if o.Ended == "" && o.Report == Succeeded {
 		o.end(tx, op, reported)
-		if payment.Open() {
-			err = payment.Capture(tx, payment.Amount.Minor)
-		}
+		err = captureReserved(tx, payment)
+	}
+	if !op.Final() && !payment.Open() {
+		op.Fail(fault.New(CredentialUnavailable, "The issuer never answered with a card. %s", payment.Explain()))
 	}
 	if err != nil || f.Spend.AskAgain(tx, op, o.Silent) {
 		return err

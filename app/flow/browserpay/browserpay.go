@@ -3,6 +3,7 @@ package browserpay
 import (
 	"context"
 	"crypto/rsa"
+	"slices"
 	"time"
 
 	"purser/app/base/fault"
@@ -26,8 +27,12 @@ const (
 	ReportingUnavailable  fault.Code = "result_reporting_unavailable"
 )
 
-// maxCards bounds how long replacements can keep one reservation alive.
-const maxCards = 5
+const (
+	// maxCards bounds how long replacements can keep one reservation alive.
+	maxCards = 5
+	// pollInterval is how often an open card is read, as no issuer says when it is charged.
+	pollInterval = 10 * time.Second
+)
 
 // Flow runs Browser Pay.
 type Flow struct {
@@ -52,6 +57,8 @@ type state struct {
 	Facts    string `json:"facts"`
 	HolderID string `json:"holder_id,omitempty"`
 	Card     card   `json:"card"`
+	// Replaced are the ids of its earlier cards. They are closed, but a merchant can still force a charge on one.
+	Replaced []string `json:"replaced,omitempty"`
 	// Silent is when the issuer stopped answering, while it has.
 	Silent time.Time `json:"silent,omitzero"`
 
@@ -75,6 +82,14 @@ type card struct {
 	ExpiresAt time.Time `json:"expires_at"`
 	Closed    bool      `json:"closed,omitempty"`
 	Used      bool      `json:"used,omitempty"`
+}
+
+// cardIDs are all the cards that the issuer has made for the order.
+func (o *state) cardIDs() []string {
+	if o.Card.ID == "" {
+		return o.Replaced
+	}
+	return append(slices.Clone(o.Replaced), o.Card.ID)
 }
 
 type ending string

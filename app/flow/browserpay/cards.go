@@ -2,12 +2,9 @@ package browserpay
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"purser/app/base/answer"
 	"purser/app/base/fault"
-	"purser/app/base/secret"
 	"purser/app/base/store"
 	"purser/app/core/audit"
 	"purser/app/core/identity"
@@ -101,16 +98,8 @@ func (f *Flow) makeCard(ctx context.Context, actor owner.Actor, given NewCard) (
 		}
 		return wallet.TestCards[i], nil
 	}
-	// The key is the details themselves, so that sending the form again makes no second cardholder.
-	key := fmt.Sprintf("%s-%.12x", actor.ID, secret.Hash(fmt.Sprintf("%q", given.Holder)))
-	holderID, err := f.Issuer.AddHolder(ctx, key, given.Holder)
-	if no, refused := answer.Refused(err); refused {
-		return wallet.Card{}, fault.New(fault.Invalid, "The issuer did not accept the cardholder: %s", no.Detail)
-	}
-	if err != nil {
-		return wallet.Card{}, fault.New(Unavailable, "The issuer did not answer, so no card was added. Try again.")
-	}
-	return wallet.Card{Scheme: "VIRTUAL", AgentPay: true, HolderID: holderID}, nil
+	holderID, err := f.addHolder(ctx, actor, given.Holder)
+	return wallet.Card{Scheme: "VIRTUAL", AgentPay: true, HolderID: holderID}, err
 }
 
 func applyCardAction(tx *store.Tx, walletID string, action CardAction, added wallet.Card) (cardID string, err error) {

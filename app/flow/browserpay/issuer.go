@@ -26,6 +26,15 @@ type Issuer interface {
 type Holder struct {
 	Name    string
 	Address Address
+	// Phone and Terms are needed by some card programs only. Reveal gives back neither.
+	Phone string
+	Terms Acceptance
+}
+
+// Acceptance is when and from where a holder accepted the issuing bank's terms. It is zero if they have not.
+type Acceptance struct {
+	At time.Time
+	IP string
 }
 
 // Address is a billing address.

@@ -135,8 +135,8 @@ func recall(tx *store.Tx, op *operation.Operation, facts string) error {
 		return err
 	}
 	if o.Facts != facts {
-		return fault.New(Outstanding, "A card for %s at %s is still outstanding. Report it with confirm_result first (orderId %s, paymentExecutionDetailId %s, operationId %s), or repeat its facts to get it again.",
-			op.Purchase.Amount, op.Purchase.Merchant, op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID)
+		return fault.New(Outstanding, "A card for %s at %s is still outstanding. Report it with confirm_result first (orderId %s, paymentExecutionDetailId %s, operationId %s), or repeat its facts (paymentInstrumentId %s) to get it again.",
+			op.Purchase.Amount, op.Purchase.Merchant, op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID, op.Resources.CardID)
 	}
 	return ask(tx, op, o)
 }
@@ -174,6 +174,7 @@ func (f *Flow) authorize(tx *store.Tx, op *operation.Operation, o *state, paying
 }
 
 func (f *Flow) nextCard(tx *store.Tx, o *state) {
+	o.Replaced = o.cardIDs()
 	o.Card = card{Number: o.Card.Number + 1, ExpiresAt: tx.Now.Add(f.CredentialTTL)}
 }
 

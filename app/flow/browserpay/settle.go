@@ -3,6 +3,7 @@ package browserpay
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"purser/app/base/fault"
 	"purser/app/base/store"
@@ -16,6 +17,7 @@ func (f *Flow) settle(tx *store.Tx, op *operation.Operation, o *state, activity 
 	if err != nil {
 		return nil, err
 	}
+	uncharged := payment.Charged.Minor == 0
 	if err := follow(tx, op, payment, activity); err != nil {
 		return nil, err
 	}
@@ -24,6 +26,10 @@ func (f *Flow) settle(tx *store.Tx, op *operation.Operation, o *state, activity 
 		err = f.conclude(tx, op, o, payment)
 	case silent:
 		err = f.concludeLate(tx, op, o, payment)
+	default:
+		if uncharged && payment.Charged.Minor > 0 && o.Report != Succeeded {
+			_, err = f.Spend.OpenReview(tx, op, payment, "late_charge", "The issuer shows a charge that came after the card was closed. Check with the merchant for an order.", o.evidence())
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -73,10 +79,8 @@ func (f *Flow) conclude(tx *store.Tx, op *operation.Operation, o *state, payment
 	}
 	switch overdue := !tx.Now.Before(f.reportDeadline(o)); {
 	case o.Report == Succeeded:
-		if o.end(tx, op, reported); payment.Open() {
-			return payment.Capture(tx, payment.Amount.Minor)
-		}
-		return nil
+		o.end(tx, op, reported)
+		return captureReserved(tx, payment)
 	case o.Report.unpaid() && charged:
 		o.end(tx, op, disputed)
 		return review("report_disputed", "The agent reported that it did not pay, but the issuer shows a charge. Check with the merchant for an order.")
@@ -101,13 +105,28 @@ func (f *Flow) conclude(tx *store.Tx, op *operation.Operation, o *state, payment
 
 // concludeLate takes the word of an issuer that answers again after review began.
 func (f *Flow) concludeLate(tx *store.Tx, op *operation.Operation, o *state, payment *spend.Payment) error {
-	if o.Ended = lapsed; o.Card.Used || o.Report == Unknown {
+	o.Ended = lapsed
+	if !op.Final() {
+		op.Fail(fault.New(CredentialUnavailable, "The issuer answered too late, and the card was closed before anyone saw it."))
+	}
+	switch {
+	case o.Report == Succeeded:
+		return cmp.Or(captureReserved(tx, payment), spend.CloseReview(tx, op))
+	case payment.Charged.Minor > 0 && o.Card.Used:
+		_, err := f.Spend.OpenReview(tx, op, payment, "late_charge", "The issuer answers again, and shows a charge. Check with the merchant for an order.", o.evidence())
+		return err
+	case o.Report == Unknown:
 		return nil // the review stays, for the owner to see
 	}
-	if !op.Final() {
-		op.Fail(fault.New(CredentialUnavailable, "The issuer answered too late, and the card was closed unused. Nothing was charged."))
-	}
 	return cmp.Or(payment.Reconcile(tx, 0), spend.CloseReview(tx, op))
+}
+
+// captureReserved takes the agent's word that it paid, unless the issuer's has already ended the reservation.
+func captureReserved(tx *store.Tx, payment *spend.Payment) error {
+	if !payment.Open() {
+		return nil
+	}
+	return payment.Capture(tx, payment.Amount.Minor)
 }
 
 // end frees the connection to start another checkout.
@@ -116,5 +135,5 @@ func (o *state) end(tx *store.Tx, op *operation.Operation, how ending) {
 }
 
 func (o *state) evidence() string {
-	return fmt.Sprintf("The issuer's card is %s. The agent's last report: %s.", cmp.Or(o.Card.ID, "not known"), cmp.Or(string(o.Report), "none"))
+	return fmt.Sprintf("The issuer's card: %s. The agent's last report: %s.", cmp.Or(strings.Join(o.cardIDs(), ", "), "not known"), cmp.Or(string(o.Report), "none"))
 }

@@ -41,7 +41,7 @@ var cardCases = []testCase{
 		if card.Brand == "" || card.Brand != strings.ToUpper(card.Brand) || card.ExpiryMonth < 1 || card.ExpiryMonth > 12 || card.ExpiryYear < time.Now().Year() {
 			s.t.Fatalf("got brand %q and expiry %d/%d", card.Brand, card.ExpiryMonth, card.ExpiryYear)
 		}
-		if card.Holder != (browserpay.Holder{}) && card.Holder != Holder {
+		if card.Holder != (browserpay.Holder{}) && (card.Holder.Name != Holder.Name || card.Holder.Address != Holder.Address) {
 			s.t.Fatalf("got holder %+v, want %+v", card.Holder, Holder)
 		}
 		again, err := s.issuer.Reveal(s.t.Context(), card.ID)

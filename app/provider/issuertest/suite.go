@@ -15,6 +15,8 @@ import (
 var Holder = browserpay.Holder{
 	Name:    "Test Cardholder",
 	Address: browserpay.Address{Line1: "1 Main Street", City: "San Francisco", State: "CA", PostalCode: "94111", Country: "US"},
+	Phone:   "+14155550100",
+	Terms:   browserpay.Acceptance{At: time.Now(), IP: "192.0.2.1"},
 }
 
 // Request is a card for a number of US cents at Shop.

@@ -2,6 +2,8 @@ package stripe
 
 import (
 	"context"
+	"fmt"
+	"net/http"
 	"strings"
 
 	sdk "github.com/stripe/stripe-go/v85"
@@ -25,16 +27,50 @@ func (i *Issuer) AddHolder(ctx context.Context, key string, holder browserpay.Ho
 		address.State = &holder.Address.State
 	}
 	individual := sdk.String(sdk.IssuingCardholderTypeIndividual)
-	return i.createOnce(ctx, holdersPath, key, &sdk.IssuingCardholderListParams{Type: individual}, &sdk.IssuingCardholderCreateParams{
+	params := &sdk.IssuingCardholderCreateParams{
 		Type:       individual,
 		Name:       new(strings.Join(names, " ")),
 		Individual: &sdk.IssuingCardholderCreateIndividualParams{FirstName: new(strings.Join(names[:last], " ")), LastName: &names[last]},
 		Billing:    &sdk.IssuingCardholderCreateBillingParams{Address: address},
 		Metadata:   map[string]string{keyField: key},
-	})
+	}
+	if holder.Phone != "" {
+		params.PhoneNumber = &holder.Phone
+	}
+	holderID, err := i.createOnce(ctx, holdersPath, key, &sdk.IssuingCardholderListParams{Type: individual}, params)
+	if err != nil {
+		return "", err
+	}
+	return holderID, i.complete(ctx, holderID, holder.Terms)
+}
+
+// complete records the holder's acceptance, and refuses a holder who still could not be given a card.
+// It is a call of its own because the date differs between tries, which an idempotency key does not allow.
+func (i *Issuer) complete(ctx context.Context, holderID string, terms browserpay.Acceptance) error {
+	var params sdk.IssuingCardholderUpdateParams
+	if !terms.At.IsZero() {
+		params.Individual = &sdk.IssuingCardholderUpdateIndividualParams{CardIssuing: &sdk.IssuingCardholderUpdateIndividualCardIssuingParams{
+			UserTermsAcceptance: &sdk.IssuingCardholderUpdateIndividualCardIssuingUserTermsAcceptanceParams{Date: new(terms.At.Unix()), IP: &terms.IP},
+		}}
+	}
+	var c cardholder
+	if err := i.call(ctx, http.MethodPost, sdk.FormatURLPath(holdersPath+"/%s", holderID), &params, &c); err != nil {
+		return err
+	}
+	switch missing := strings.Join(c.Requirements.PastDue, ", "); {
+	case strings.Contains(missing, "user_terms_acceptance"):
+		return &answer.No{Code: "terms_not_accepted", Detail: "This card program needs the cardholder to accept the bank's Authorized User Terms."}
+	case missing != "":
+		return &answer.No{Code: "requirements_past_due", Detail: fmt.Sprintf("Add this to cardholder %s at Stripe, then try again: %s.", holderID, missing)}
+	}
+	return nil
 }
 
 type cardholder struct {
+	object
+	Requirements struct {
+		PastDue []string `json:"past_due"`
+	} `json:"requirements"`
 	Name    string `json:"name"`
 	Billing struct {
 		Address sdk.Address `json:"address"`

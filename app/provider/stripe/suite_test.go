@@ -21,6 +21,7 @@ import (
 func TestSuite(t *testing.T) {
 	fake := stripetest.New(t)
 	fake.SetPageSize(1)
+	fake.RequireTerms()
 	issuertest.Run(t, stripe.New(configFor(fake)), fakeMerchant{fake})
 }
 

@@ -3,6 +3,7 @@ package stripetest
 import (
 	"cmp"
 	"fmt"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -68,22 +69,29 @@ func (s *Server) createHolder(r *http.Request) reply {
 		}
 	}
 	holder := &sdk.IssuingCardholder{
-		ID: s.newID("ich"), Name: name, Metadata: metadata(r),
+		ID: s.newID("ich"), Name: name, PhoneNumber: r.FormValue("phone_number"), Metadata: metadata(r), Requirements: &sdk.IssuingCardholderRequirements{},
 		Individual: &sdk.IssuingCardholderIndividual{FirstName: r.FormValue("individual[first_name]"), LastName: r.FormValue("individual[last_name]")},
 		Billing: &sdk.IssuingCardholderBilling{Address: &sdk.Address{
 			Line1: address("line1"), City: address("city"), State: address("state"), PostalCode: address("postal_code"), Country: address("country"),
 		}},
 	}
+	if s.needsTerms {
+		holder.Requirements.PastDue = []string{"individual.card_issuing.user_terms_acceptance.ip", "individual.card_issuing.user_terms_acceptance.date"}
+	}
 	s.holders = append(s.holders, holder)
 	return ok(holder)
 }
 
-// updateHolder changes nothing: no field that is kept here is ever updated.
 func (s *Server) updateHolder(r *http.Request) reply {
-	if holder := s.holder(r.PathValue("id")); holder != nil {
-		return ok(holder)
+	holder := s.holder(r.PathValue("id"))
+	if holder == nil {
+		return missing(http.StatusNotFound, r.PathValue("id"))
 	}
-	return missing(http.StatusNotFound, r.PathValue("id"))
+	const terms = "individual[card_issuing][user_terms_acceptance]"
+	if net.ParseIP(r.FormValue(terms+"[ip]")) != nil && integer(r, terms+"[date]") > 0 {
+		holder.Requirements.PastDue = nil
+	}
+	return ok(holder)
 }
 
 func (s *Server) createCard(r *http.Request) reply {
@@ -94,7 +102,9 @@ func (s *Server) createCard(r *http.Request) reply {
 		return missing(http.StatusBadRequest, r.FormValue("cardholder"))
 	case !slices.Contains(s.currencies, r.FormValue("currency")):
 		return invalid(http.StatusBadRequest, "", "This account cannot issue cards in "+r.FormValue("currency")+".")
-	case status == sdk.IssuingCardStatusActive && (holder.Individual.FirstName == "" || holder.Individual.LastName == ""):
+	case r.FormValue("currency") == "eur" && holder.PhoneNumber == "":
+		return invalid(http.StatusBadRequest, "", "A cardholder needs a phone number for cards in the EU.")
+	case status == sdk.IssuingCardStatusActive && (holder.Individual.FirstName == "" || holder.Individual.LastName == "" || holder.Requirements.PastDue != nil):
 		return invalid(http.StatusBadRequest, "", "The cardholder has requirements that are past due.")
 	}
 	controls := &sdk.IssuingCardSpendingControls{}

@@ -58,6 +58,9 @@ func (s *Server) ForgetKeys() { s.locked(func() { clear(s.stored) }) }
 // LagLimits makes spending limits overlook earlier spending, as Stripe's can for 30 seconds.
 func (s *Server) LagLimits() { s.locked(func() { s.limitsLag = true }) }
 
+// RequireTerms gives no card to a new cardholder who has not accepted the bank's terms, as some US programs do.
+func (s *Server) RequireTerms() { s.locked(func() { s.needsTerms = true }) }
+
 // SetPageSize makes lists give at most so many objects at a time.
 func (s *Server) SetPageSize(size int) { s.locked(func() { s.pageSize = size }) }
 

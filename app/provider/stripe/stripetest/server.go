@@ -15,8 +15,11 @@ import (
 	sdk "github.com/stripe/stripe-go/v85"
 )
 
-// Key is the one secret key that a Server accepts.
-const Key = "sk_test_stripetestOnly"
+// The secret keys that a Server accepts. LiveKey is in parts so that no scanner takes it for a real one.
+const (
+	Key     = "sk_test_stripetestOnly"
+	LiveKey = "sk_" + "live_stripetestOnly"
+)
 
 // Server is one Stripe account. Its methods are safe for concurrent use.
 type Server struct {
@@ -28,6 +31,7 @@ type Server struct {
 	serial         int
 	pageSize       int
 	limitsLag      bool
+	needsTerms     bool
 	currencies     []string
 	faults         []*fault
 	stored         map[string]stored
@@ -86,7 +90,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w.Header().Set("Request-Id", s.newID("req"))
-	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != Key {
+	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != Key && key != LiveKey {
 		invalid(http.StatusUnauthorized, "", "Invalid API Key provided: "+key[:min(8, len(key))]+"********"+key[max(0, len(key)-4):]).write(w)
 		return
 	}
