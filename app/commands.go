@@ -51,6 +51,9 @@ func Main(assets Assets) int {
 		&cobra.Command{Use: "serve", Short: "Serve the wallet", Args: cobra.NoArgs, RunE: c.serve},
 		&cobra.Command{Use: "demo", Short: "Narrate real purchases against a throwaway wallet", Args: cobra.NoArgs, RunE: c.demo},
 		c.bridgeCommand(),
+		&cobra.Command{Use: "backup FILE", Short: "Write a verified copy of the database, even while it is served", Args: cobra.ExactArgs(1), RunE: c.backup},
+		&cobra.Command{Use: "restore FILE", Short: "Replace the database with a backup, and freeze every wallet", Args: cobra.ExactArgs(1), RunE: c.restore},
+		c.verifyCommand(),
 		decryptCommand(),
 		&cobra.Command{Use: "recover NAME", Short: "Print a single-use link that resets an owner's sign-in", Args: cobra.ExactArgs(1), RunE: c.recover},
 		&cobra.Command{Use: "healthcheck", Short: "Exit 0 if the server on this machine answers", Args: cobra.NoArgs, RunE: c.healthcheck},
@@ -65,6 +68,18 @@ func Main(assets Assets) int {
 
 func (c *cli) config() (config.Config, error) {
 	return config.Load(c.Defaults, c.configPath, os.Environ())
+}
+
+// existing is config for a command that works on the server's database.
+func (c *cli) existing() (config.Config, error) {
+	settings, err := c.config()
+	if err != nil {
+		return settings, err
+	}
+	if _, err := os.Stat(settings.Database); err != nil {
+		return settings, fmt.Errorf("%w; run this with the same settings and folder as the server", err)
+	}
+	return settings, nil
 }
 
 func newLog(level slog.Level) *slog.Logger {

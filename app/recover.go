@@ -3,13 +3,11 @@ package app
 import (
 	"fmt"
 	"net"
-	"os"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"purser/app/base/config"
 	"purser/app/base/fault"
 	"purser/app/base/store"
 	"purser/app/core/audit"
@@ -17,21 +15,16 @@ import (
 	"purser/app/core/page"
 )
 
-// visit opens an existing database beside whatever server may be using it.
-func (c *cli) visit() (config.Config, *store.DB, error) {
-	settings, err := c.config()
-	if err != nil {
-		return settings, nil, err
-	}
-	if _, err := os.Stat(settings.Database); err != nil {
-		return settings, nil, fmt.Errorf("%w; run this with the same settings and folder as the server", err)
-	}
-	db, err := store.Open(settings.Database, c.Schema, time.Now)
-	return settings, db, err
-}
-
 func (c *cli) recover(cmd *cobra.Command, args []string) error {
-	settings, db, err := c.visit()
+	settings, err := c.existing()
+	if err != nil {
+		return err
+	}
+	// Opening would upgrade an older file under the server that is using it.
+	if err := store.Inspect(settings.Database, migrations, func(*store.Tx) error { return nil }); err != nil {
+		return err
+	}
+	db, err := store.Open(settings.Database, c.Schema, time.Now, migrations...)
 	if err != nil {
 		return err
 	}

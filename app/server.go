@@ -71,7 +71,7 @@ func (s *Server) start(ctx context.Context, settings config.Config, options Opti
 		return err
 	}
 	s.closeOnStop(lock)
-	db, err := store.Open(settings.Database, options.Schema, options.Now)
+	db, err := store.Open(settings.Database, options.Schema, options.Now, migrations...)
 	if err != nil {
 		return err
 	}

@@ -12,19 +12,11 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-const (
-	applicationID = 0x50525352 // "PRSR"
-	formatVersion = 1
-)
-
 // Lock claims the database for one server. Commands that only visit, beside a
 // running server, do not take it. The system lifts it when the process ends.
 func Lock(path string) (io.Closer, error) {
 	// Two names for one file must meet at one lock.
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	lock := flock.New(path+".lock", flock.SetPermissions(0o600))
+	lock := flock.New(resolve(path)+".lock", flock.SetPermissions(0o600))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, explainOpen(path, err)
@@ -33,6 +25,13 @@ func Lock(path string) (io.Closer, error) {
 		return nil, fmt.Errorf("another server is already using the database %s: stop it, or give this one its own file with the database setting", path)
 	}
 	return lock, nil
+}
+
+func resolve(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
 }
 
 // createPrivate makes the file with mode 0600, which SQLite copies to its log.
@@ -46,33 +45,6 @@ func createPrivate(path string) error {
 		return err
 	}
 	return file.Close()
-}
-
-// adopt checks that the file is ours before anything is written to it, and
-// gives an empty one its schema.
-func adopt(writer *conn, schema string) error {
-	tx := &Tx{conn: writer}
-	var application, version, tables int
-	err := tx.Row(`SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_application_id, pragma_user_version`).Scan(&application, &version, &tables)
-	switch {
-	case err != nil:
-		return err
-	case tables > 0 && application != applicationID:
-		return errors.New("it belongs to another program; name a new file in the database setting")
-	case version > formatVersion:
-		return fmt.Errorf("it has format %d and this release reads up to %d; run the newer release that wrote it", version, formatVersion)
-	}
-	if err := tx.Exec("PRAGMA journal_mode = WAL"); err != nil {
-		return err
-	}
-	// Writing the header every time finds a read-only file now, not at the first payment.
-	script := fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;", applicationID, formatVersion)
-	if tables == 0 {
-		script += schema
-	}
-	_, err = writer.raw.ExecContext(uninterrupted, "BEGIN IMMEDIATE;"+script+"\n;COMMIT")
-	return err
 }
 
 // explainOpen adds the path, the user and the likely fix to an error from opening.

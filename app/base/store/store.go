@@ -30,8 +30,8 @@ type DB struct {
 	notifier            notifier
 }
 
-// Open opens the database at path, and runs schema in it if it is new.
-func Open(path, schema string, now func() time.Time) (*DB, error) {
+// Open opens the database at path. A new one runs schema; an older one, the migrations that it lacks.
+func Open(path, schema string, now func() time.Time, migrations ...string) (*DB, error) {
 	db := &DB{
 		Now:      now,
 		readers:  make(chan *conn, readerCount),
@@ -40,25 +40,25 @@ func Open(path, schema string, now func() time.Time) (*DB, error) {
 		closed:   make(chan struct{}),
 		notifier: notifier{watchers: map[string]map[chan struct{}]struct{}{}, stopped: make(chan struct{})},
 	}
-	if err := db.open(path, schema); err != nil {
+	if err := db.open(path, schema, migrations); err != nil {
 		return nil, errors.Join(explainOpen(path, err), db.closePools())
 	}
 	go db.writeLoop()
 	return db, nil
 }
 
-func (db *DB) open(path, schema string) (err error) {
+func (db *DB) open(path, schema string, migrations []string) (err error) {
 	if err := createPrivate(path); err != nil {
 		return err
 	}
-	if db.writePool, err = openPool(path, "synchronous(FULL)", "foreign_keys(1)", "recursive_triggers(1)", "temp_store(MEMORY)"); err != nil {
+	if db.writePool, err = openPool(path, "synchronous(FULL)", "recursive_triggers(1)", "temp_store(MEMORY)", "journal_size_limit(67108864)"); err != nil {
 		return err
 	}
 	if db.readPool, err = openPool(path, "query_only(1)", "temp_store(MEMORY)"); err != nil {
 		return err
 	}
 	db.writer = &conn{pool: db.writePool}
-	if err := adopt(db.writer, schema); err != nil {
+	if err := adopt(db.writer, path, schema, migrations); err != nil {
 		return err
 	}
 	for range readerCount {

@@ -125,8 +125,11 @@ func IsDuplicate(err error) bool {
 	return code == sqlite3.SQLITE_CONSTRAINT_UNIQUE || code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY
 }
 
-// IsFull reports whether err comes from a disk with no room.
-func IsFull(err error) bool { return sqliteCode(err) == sqlite3.SQLITE_FULL }
+// IsFull reports whether err comes from a disk that takes no more. A quota shows as a failed write.
+func IsFull(err error) bool {
+	code := sqliteCode(err)
+	return code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR_WRITE || code == sqlite3.SQLITE_IOERR_SHMSIZE
+}
 
 func (tx *Tx) prepare(query string) (*sql.Stmt, error) {
 	if tx.broken != nil {

@@ -2,7 +2,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -21,7 +20,7 @@ type Entry struct {
 	ID       int64
 	At       time.Time
 	WalletID string
-	// ConnectionID is the wallet's own id when the owner acted. Begin fills that in.
+	// ConnectionID is the wallet's own id when the owner acted. Record fills that in.
 	ConnectionID string
 	Action       string
 	// Subject is the id of what was read or changed, where there is one.
@@ -41,8 +40,7 @@ type actKey struct{}
 // Begin starts an act. The first write made with the returned context carries
 // the act's row, so that the two commit together. End must follow.
 func Begin(ctx context.Context, db *store.DB, entry Entry) (context.Context, *Act) {
-	entry.Action, entry.Outcome = label.Cut(entry.Action, maxActionLength), OK
-	entry.ConnectionID = cmp.Or(entry.ConnectionID, entry.WalletID)
+	entry.Action = label.Cut(entry.Action, maxActionLength)
 	act := &Act{entry: entry, db: db}
 	return store.WithRider(context.WithValue(ctx, actKey{}, act), act.record), act
 }
@@ -83,5 +81,5 @@ func (a *Act) record(tx *store.Tx) error {
 		return nil
 	}
 	tx.OnCommit(func() { a.recorded = true })
-	return appendEntry(tx, a.entry)
+	return Record(tx, a.entry)
 }

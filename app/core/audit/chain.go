@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
@@ -38,7 +39,8 @@ func anchor(tx *store.Tx) (h Head, err error) {
 	return h, err
 }
 
-func appendEntry(tx *store.Tx, e Entry) error {
+// Record adds a row to the chain.
+func Record(tx *store.Tx, e Entry) error {
 	var head Head
 	err := tx.Row(`SELECT id, hash FROM audit ORDER BY id DESC LIMIT 1`).Scan(&head.ID, &head.Hash)
 	if errors.Is(err, store.ErrNoRows) {
@@ -47,7 +49,7 @@ func appendEntry(tx *store.Tx, e Entry) error {
 	if err != nil {
 		return err
 	}
-	e.At = tx.Now
+	e.At, e.ConnectionID, e.Outcome = tx.Now, cmp.Or(e.ConnectionID, e.WalletID), cmp.Or(e.Outcome, OK)
 	head = head.after(e)
 	return tx.Exec(`INSERT INTO audit (id, at, wallet_id, connection_id, action, subject, outcome, hash) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
 		head.ID, e.At, e.WalletID, e.ConnectionID, e.Action, e.Subject, e.Outcome, head.Hash)

@@ -1,8 +1,12 @@
 package control
 
 import (
+	"cmp"
+	"errors"
+
 	"purser/app/base/fault"
 	"purser/app/base/store"
+	"purser/app/core/audit"
 	"purser/app/core/operation"
 	"purser/app/core/owner"
 	"purser/app/core/wallet"
@@ -34,4 +38,18 @@ func (s *Service) Unfreeze(tx *store.Tx, actor owner.Actor, shown int) error {
 		return err
 	}
 	return wallet.SetFrozen(tx, w.ID, "")
+}
+
+// FreezeRestored freezes every wallet of a database that has come back from a backup.
+func FreezeRestored(tx *store.Tx) error {
+	const because = "The server was restored from a backup. Payments made since then are missing, so budgets and the balance may show money " +
+		"that is already spent, and agents that you revoked since may work again. Check each agent before you lift the freeze."
+	owners, err := owner.All(tx)
+	if err == nil && len(owners) == 0 {
+		return errors.New("it holds no wallet")
+	}
+	for i := 0; err == nil && i < len(owners); i++ {
+		err = cmp.Or(freeze(tx, owners[i].WalletID, because), audit.Record(tx, audit.Entry{WalletID: owners[i].WalletID, Action: "restore"}))
+	}
+	return err
 }

@@ -178,8 +178,8 @@ func (s *Shape) assignObject(target reflect.Value, value any, path string) error
 	}
 	if s.goType == reflect.TypeFor[Object]() {
 		encoded, err := json.Marshal(members)
-		if err != nil || len(encoded) > maxObjectBytes {
-			return refuse(path, "must be at most %d bytes of JSON", maxObjectBytes)
+		if err != nil || len(encoded) > maxObjectBytes || depth(value) > maxObjectDepth {
+			return refuse(path, "must be at most %d bytes of JSON, nested at most %d deep", maxObjectBytes, maxObjectDepth)
 		}
 		target.SetBytes(encoded)
 		return nil
@@ -203,6 +203,23 @@ func (s *Shape) assignObject(target reflect.Value, value any, path string) error
 		}
 	}
 	return nil
+}
+
+func depth(value any) int {
+	var inner []any
+	switch value := value.(type) {
+	case []any:
+		inner = value
+	case map[string]any:
+		inner = slices.Collect(maps.Values(value))
+	default:
+		return 0
+	}
+	deepest := 0
+	for _, item := range inner {
+		deepest = max(deepest, depth(item))
+	}
+	return 1 + deepest
 }
 
 func (s *Shape) refuseUnknown(members map[string]any, path string) error {

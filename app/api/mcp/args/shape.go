@@ -25,6 +25,7 @@ const (
 	defaultMaxLength = 200
 	defaultMaxItems  = 50
 	maxObjectBytes   = 4096
+	maxObjectDepth   = 16
 )
 
 // Text is an agent's own words. It is put on one line, and card numbers in it are masked.

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"time"
+)
+
+// CopyTo writes one snapshot of the database at from, which may be in use, to
+// a private file. The copy gets the name to only once accept has passed it.
+func CopyTo(from, to string, accept func(draft string) error) error {
+	draft, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+".*.partial")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	// SQLite keeps the mode of an empty file, and would give a new one 0644.
+	if err := draft.Close(); err != nil {
+		return err
+	}
+	err = visit(from, []string{"synchronous(FULL)"}, func(tx *Tx) error { return tx.Exec(`VACUUM INTO ?`, draft.Name()) })
+	if err != nil {
+		return fmt.Errorf("copy %s: %w", from, err)
+	}
+	if err := accept(draft.Name()); err != nil {
+		return err
+	}
+	return rename(draft.Name(), to)
+}
+
+// Replace is CopyTo for a database that may exist, and whose Lock the caller holds.
+// The earlier one is kept under the name that Replace returns.
+func Replace(from, path string, accept func(draft string) error) (earlier string, err error) {
+	path = resolve(path)
+	err = CopyTo(from, path, func(draft string) error {
+		if err := accept(draft); err != nil {
+			return err
+		}
+		// A log that stayed behind would be applied to the copy.
+		aside := path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000")
+		for _, suffix := range []string{"", "-wal", "-shm"} {
+			if err := os.Rename(path+suffix, aside+suffix); err == nil {
+				earlier = aside
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	})
+	return earlier, err
+}
+
+// rename also puts the new name on disk.
+func rename(from, to string) error {
+	if err := os.Rename(from, to); err != nil || runtime.GOOS == "windows" { // Windows cannot sync a folder
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(to))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
