@@ -33,6 +33,8 @@ type Options struct {
 	Guard guarded.Policy
 	// Intercept may wrap the providers before the flows get them.
 	Intercept func(*Providers)
+	// TraceSQL is told of the statements that the server runs.
+	TraceSQL func(query string)
 }
 
 // Server is a running Purser.
@@ -76,6 +78,7 @@ func (s *Server) start(ctx context.Context, settings config.Config, options Opti
 		return err
 	}
 	s.closeOnStop(db)
+	db.Trace(options.TraceSQL)
 
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", settings.Listen)
 	if err != nil {

@@ -58,11 +58,12 @@ func (s *simulation) agentStep(a *agentModel) {
 
 // call plays the sweeper for as long as the tool waits on it.
 func (s *simulation) call(a *agentModel, tool string, args drive.Args) (answer toolAnswer, ok bool) {
-	revoked := a.revoked
+	revoked, barred := a.revoked, false
 	var err error
 	var done atomic.Bool
 	go func() {
 		answer, err = drive.Call[toolAnswer](context.Background(), a.client, tool, args)
+		barred = a.revoked || a.wallet.frozen
 		done.Store(true)
 	}()
 	if synctest.Wait(); !done.Load() {
@@ -80,6 +81,8 @@ func (s *simulation) call(a *agentModel, tool string, args drive.Args) (answer t
 		s.fail("%s is revoked: %t, and got %v", a.id, revoked, err)
 	case refused && (refusal.Code == string(fault.Internal) || refusal.Code == string(fault.Invalid)), err != nil && !refused && !failed:
 		s.fail("%s failed: %v\n%s", tool, err, &s.log)
+	case barred && answer.Credential != nil:
+		s.fail("the card of %s was shown after its authority had gone", answer.OperationID)
 	case err == nil:
 		s.remember(a, toolCall{tool, args}, answer)
 	}

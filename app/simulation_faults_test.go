@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"purser/app/base/money"
+	"purser/app/base/store"
 	"purser/app/core/operation"
 	"purser/app/flow/browserpay"
 	"purser/app/flow/checkout"
@@ -35,7 +36,8 @@ func through[T any](ctx context.Context, s *simulation, name string, paying bool
 	}
 	meanwhile := func() {
 		if len(s.advancing) < 3 {
-			s.step()
+			buyer := s.agent(rows(s, store.Column[string], `SELECT connection_id FROM operations WHERE id = ?`, operationID)[0])
+			s.choose(choice{6, s.step}, choice{1, func() { s.narrow(buyer) }})
 		}
 	}
 	if !s.faulty {

@@ -163,7 +163,8 @@ func (s *simulation) readLedger() {
 
 func (s *simulation) reserve(e entry) {
 	p, a, approval := &e.paymentModel, s.agent(e.connectionID), s.approvals[e.mandateID]
-	p.agent, p.standing = a, approval == nil
+	// A card counts as sent with its reservation, and has its authority checked again when it is shown.
+	p.agent, p.standing, p.sent = a, approval == nil, p.kind == "BROWSER_PAY"
 	s.payments[e.paymentID] = p
 	var fault string
 	switch bought := s.purchase(e.operationID); {

@@ -101,8 +101,26 @@ func (s *simulation) ownerStep(a *agentModel) {
 	s.choose(
 		choice{40, func() { s.answerApproval(w) }},
 		choice{8, func() { s.resolveReview(w) }},
-		choice{8, func() { s.changeTerms(a) }},
-		choice{2, func() {
+		choice{14, func() { s.changeTerms(a) }},
+		choice{4, func() { s.narrow(a) }},
+		choice{30, func() {
+			w.frozen = w.frozen && !s.decide("unfreeze", func(tx *store.Tx) error {
+				shown, err := wallet.Load(tx, w.owner.WalletID)
+				return cmp.Or(err, s.control.Unfreeze(tx, w.owner, shown.Freezes))
+			})
+		}},
+		choice{4, func() {
+			if amount := s.amount(w, 2500); s.decide("top up", func(tx *store.Tx) error { return s.control.TopUp(tx, w.owner, amount) }) {
+				w.allotted += amount
+			}
+		}},
+	)
+}
+
+func (s *simulation) narrow(a *agentModel) {
+	w := a.wallet
+	s.choose(
+		choice{3, func() {
 			if s.decide("auto-pay off for "+a.id, func(tx *store.Tx) error { return s.control.SwitchOffAutoPay(tx, w.owner, a.id) }) {
 				a.setTerms(nil, s.clock())
 			}
@@ -115,17 +133,6 @@ func (s *simulation) ownerStep(a *agentModel) {
 		}},
 		choice{2, func() {
 			w.frozen = s.decide("freeze", func(tx *store.Tx) error { return s.control.Freeze(tx, w.owner) })
-		}},
-		choice{20, func() {
-			w.frozen = w.frozen && !s.decide("unfreeze", func(tx *store.Tx) error {
-				shown, err := wallet.Load(tx, w.owner.WalletID)
-				return cmp.Or(err, s.control.Unfreeze(tx, w.owner, shown.Freezes))
-			})
-		}},
-		choice{4, func() {
-			if amount := s.amount(w, 2500); s.decide("top up", func(tx *store.Tx) error { return s.control.TopUp(tx, w.owner, amount) }) {
-				w.allotted += amount
-			}
 		}},
 	)
 }

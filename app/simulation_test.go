@@ -147,7 +147,7 @@ func (s *simulation) note(format string, args ...any) {
 // fail prints the seed, and the steps that name the same ids as the violation or came just before it.
 func (s *simulation) fail(format string, args ...any) {
 	violation := fmt.Sprintf(format, args...)
-	ids := regexp.MustCompile(`[a-z]+_\w{26}`).FindAllString(violation, -1)
+	ids := regexp.MustCompile(`(op|order|ins)_\w{26}`).FindAllString(violation, -1)
 	for i, line := range s.trace {
 		if i >= len(s.trace)-10 || slices.ContainsFunc(ids, func(id string) bool { return strings.Contains(line, id) }) {
 			s.t.Logf("%5d %.400s", i, line)

@@ -28,10 +28,11 @@ type Server struct {
 	Options  app.Options
 	Database string
 
-	running  *app.Server
-	settings []string
-	skew     atomic.Int64
-	log      syncBuffer
+	running    *app.Server
+	settings   []string
+	skew       atomic.Int64
+	log        syncBuffer
+	statements sync.Map
 }
 
 // Start runs a server with no owner yet. Each setting is a variable without its prefix, as in "APPROVAL_WINDOW=1h".
@@ -40,9 +41,11 @@ func Start(t testing.TB, settings ...string) *Server {
 	s := &Server{Database: filepath.Join(t.TempDir(), "purser.db")}
 	s.Site = &Site{T: t, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 	s.Options = app.Options{Schema: ReadFile(t, "schema.sql"), Log: slog.New(slog.NewTextHandler(&s.log, nil)), Now: s.Now}
+	s.Options.TraceSQL = func(query string) { s.statements.Store(query, true) }
 	s.settings = []string{"DATABASE=" + s.Database, "LISTEN=127.0.0.1:0", "SWEEP_INTERVAL=20ms", "SANDBOX_LATENCY=0s"}
 	t.Cleanup(func() {
 		s.Stop()
+		s.checkPlans()
 		if log := s.Log(); t.Failed() || strings.Contains(log, "level=ERROR") {
 			t.Errorf("the server's log:\n%s", log)
 		}
@@ -80,6 +83,11 @@ func (s *Server) Now() time.Time { return time.Now().Add(time.Duration(s.skew.Lo
 
 // Skip moves the server's clock.
 func (s *Server) Skip(by time.Duration) { s.skew.Add(int64(by)) }
+
+// Metrics is what Prometheus would read.
+func (s *Server) Metrics() string {
+	return s.Stranger().Get("http://" + s.running.MetricsAddress + "/metrics").Body
+}
 
 // Log is all that the server has logged.
 func (s *Server) Log() string { return s.log.String() }

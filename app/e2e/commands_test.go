@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 
 	"purser/app/apptest"
 	"purser/app/drive"
@@ -93,4 +96,16 @@ func TestRecoverWorksWhileServing(t *testing.T) {
 	apptest.Equal(t, "the earlier browser's page", before.Get("/app").URL.Path, "/app/sign-in")
 	apptest.Equal(t, "the link, again", p.Stranger().Get(link).Status, http.StatusNotFound)
 	apptest.Equal(t, "the old password", before.Try("/app", "Sign in", apptest.WithPassword(drive.Fields{"name": "Admin"})).Status, http.StatusForbidden)
+}
+
+func TestAClientThatNeverFinishesItsRequestIsDropped(t *testing.T) {
+	t.Parallel()
+	connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", serve(t).Address)
+	apptest.Must(t, err)
+	defer connection.Close()
+	apptest.Must(t, connection.SetDeadline(time.Now().Add(time.Minute)))
+	_, err = io.WriteString(connection, "POST /mcp HTTP/1.1\r\nHost: localhost\r\n")
+	apptest.Must(t, err)
+	_, err = io.ReadAll(connection)
+	apptest.Must(t, err)
 }

@@ -12,6 +12,8 @@ type conn struct {
 	pool       *sql.DB
 	raw        *sql.Conn
 	statements map[string]*sql.Stmt
+	// trace, if set, is told of each statement as it is first prepared.
+	trace func(query string)
 }
 
 // Statements never get a context that can be cancelled: SQLite ends an
@@ -34,7 +36,9 @@ func (c *conn) prepare(query string) (*sql.Stmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.statements[query] = statement
+	if c.statements[query] = statement; c.trace != nil {
+		c.trace(query)
+	}
 	return statement, nil
 }
 

@@ -80,6 +80,16 @@ func openPool(path string, pragmas ...string) (*sql.DB, error) {
 	return sql.Open("sqlite", dsn.String())
 }
 
+// Trace has fn told of each statement that is run from now on. It must come before any other use.
+func (db *DB) Trace(fn func(query string)) {
+	db.writer.trace = fn
+	for range readerCount {
+		reader := <-db.readers
+		reader.trace = fn
+		db.readers <- reader
+	}
+}
+
 // Read runs fn on one consistent snapshot.
 func (db *DB) Read(ctx context.Context, fn func(*Tx) error) (err error) {
 	var reader *conn

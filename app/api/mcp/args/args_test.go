@@ -64,6 +64,8 @@ func TestTheRestIsRefusedByName(t *testing.T) {
 		`{"amount":1,"items":[{"id":" "}]}`:      "items[0].id must be 1 to 200 characters",
 		`{"amount":1,"items":[{"id":1,"x":1}]}`:  "items[0].x is not accepted",
 		`{"amount":1,"items":[{"id":"a"},null]}`: "items[1] must be an object",
+
+		`{"amount":1,"items":{"id":1,"extra":` + strings.Repeat(`{"a":`, 16) + `[]` + strings.Repeat(`}`, 18): "extra must be at most 4096 bytes of JSON, nested at most 16 deep",
 	} {
 		if err := shape.Decode([]byte(raw), new(input)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q in it", raw, err, want)
