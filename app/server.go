@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"purser/app/base/config"
@@ -108,8 +109,10 @@ func (s *Server) start(ctx context.Context, settings config.Config, options Opti
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: 90 * time.Second,
 		IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
 	}
-	go func() { s.failed <- web.Serve(listener) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { s.failed <- web.Serve(listener) })
 	s.cleanups = append(s.cleanups, func() error {
+		defer serving.Wait() // until then the address may still be taken
 		options.Log.Info("stopping")
 		db.StopWaiting()
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)

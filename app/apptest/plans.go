@@ -11,7 +11,7 @@ import (
 
 var (
 	// smallTables do not grow with use, or hold only what has not expired.
-	smallTables = regexp.MustCompile(`^SCAN (installation|audit_anchor|owners|sessions|tickets|answered_challenges|grants|refresh_tokens|outbox|CONSTANT ROW|used|json_each)\b`)
+	smallTables = regexp.MustCompile(`^SCAN (installation|audit_anchor|owners|sessions|tickets|answered_challenges|grants|refresh_tokens|outbox|sandbox_replies|CONSTANT ROW|used|json_each)\b`)
 	scanByIndex = regexp.MustCompile(`^SCAN \w+ USING (?:COVERING )?INDEX (\w+)`)
 	// fromOneEnd reads a few rows in the table's own order.
 	fromOneEnd = regexp.MustCompile(`FROM \w+ (ORDER BY id( DESC)? LIMIT|WHERE id <= \?$)`)
