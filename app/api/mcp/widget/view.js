@@ -31,6 +31,8 @@ function showRefusal(result) {
   notify(message, link_url && linkButton("Open the wallet", link_url));
 }
 
+const unbroken = (text) => text.replaceAll(" ", "\u00a0");
+
 const clockTime = (moment) => new Date(moment).toLocaleTimeString("en", { timeStyle: "short" });
 
 // Flight times are written in the airport's own zone, so they are cut out of the text, not converted.
@@ -40,7 +42,7 @@ const airportDay = (moment) =>
 
 function segmentRow({ flightNumber, origin, destination, departsAt, arrivesAt, durationMinutes }) {
   const [departs, arrives] = [airportDay(departsAt), airportDay(arrivesAt)];
-  const duration = `${Math.floor(durationMinutes / 60)} h ${durationMinutes % 60} min`;
+  const duration = unbroken(`${Math.floor(durationMinutes / 60)} h ${durationMinutes % 60} min`);
   const facts = [departs === arrives ? departs : `${departs}, lands ${arrives}`, duration, flightNumber];
   return element("li", "",
     element("strong", "", `${origin} ${airportTime(departsAt)} → ${destination} ${airportTime(arrivesAt)}`),
@@ -54,7 +56,7 @@ function itineraryView({ airline, cabin, travellers, segments, fareTerms }) {
     return flights.length > 0 && element("div", "journey", element("small", "", label), element("ol", "", ...flights));
   });
   return element("div", "itinerary",
-    element("h2", "", [`${airline} ${fareTerms.name}`, cabin.replaceAll("_", " "), party].join(" · ")),
+    element("h2", "", [`${airline} ${fareTerms.name}`, cabin.replaceAll("_", " "), unbroken(party)].join(" · ")),
     ...journeys,
     element("small", "", [fareTerms.baggage, fareTerms.changes, fareTerms.seat].join(" · ")));
 }
