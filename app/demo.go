@@ -21,6 +21,7 @@ func (c *cli) demo(cmd *cobra.Command, _ []string) error {
 	defer os.RemoveAll(folder)
 	settings, err := config.Load(c.Defaults, "", []string{
 		"PURSER_LISTEN=127.0.0.1:0", "PURSER_DATABASE=" + filepath.Join(folder, "demo.db"),
+		"PURSER_SANDBOX_LATENCY=200ms",
 	})
 	if err != nil {
 		return err

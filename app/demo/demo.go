@@ -3,6 +3,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -30,7 +31,7 @@ func Run(ctx context.Context, out io.Writer, site, setupLink string) error {
 	defer transport.CloseIdleConnections()
 	s := &stage{ctx: ctx, out: out, owner: drive.NewBrowser(site, transport), password: rand.Text()}
 	s.connect(setupLink)
-	for _, scene := range []func(){s.autoPay, s.approval, s.summary} {
+	for _, scene := range []func(){s.autoPay, s.approval, s.travel, s.browserPay, s.checkout, s.summary} {
 		if s.err == nil {
 			scene()
 		}
@@ -52,7 +53,7 @@ func (s *stage) connect(setupLink string) {
 func (s *stage) summary() {
 	s.title("What it came to")
 	for _, payment := range call[mcp.Transactions](s, "list_transactions", nil).Transactions {
-		s.say("Wallet", "%10s  %-12s %s", payment.AmountFormatted, payment.Status, payment.MerchantName)
+		s.say("Wallet", "%10s  %-10s %s", payment.AmountFormatted, payment.Status, payment.MerchantName)
 	}
 	s.say("Wallet", "%s is left. Run purser to open a wallet of your own.", call[mcp.Balance](s, "get_wallet_balance", nil).AvailableFormatted)
 }
@@ -87,10 +88,16 @@ func (s *stage) press(link, button string, fields drive.Fields) {
 		return
 	}
 	fields["password"] = s.password
-	var page *drive.Page
-	if page, s.err = s.owner.Submit(s.ctx, link, button, fields); s.err == nil {
-		s.err = page.Err()
+	s.load(s.owner.Submit(s.ctx, link, button, fields))
+}
+
+// load passes on a page that must not report a failure.
+func (s *stage) load(page *drive.Page, err error) *drive.Page {
+	if err == nil {
+		err = page.Err()
 	}
+	s.err = cmp.Or(s.err, err)
+	return page
 }
 
 func call[Result any](s *stage, tool string, args drive.Args) (result Result) {

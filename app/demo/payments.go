@@ -21,13 +21,13 @@ func (s *stage) approval() {
 	s.title("Over a limit, it must ask")
 	waiting := s.step("execute_payment", s.prepare(8900, "A coffee grinder"), operation.ActionRequired)
 	s.approve(waiting)
-	s.step("get_operation", drive.Args{"operationId": waiting.OperationID, "maxWaitSeconds": 10}, operation.Succeeded)
+	s.await(waiting)
 	s.showBudget()
 }
 
 func (s *stage) prepare(amount int64, description string) drive.Args {
 	return s.confirm(s.step("prepare_payment",
-		drive.Args{"merchantId": "sandbox-shop", "amount": amount, "currency": "USD", "description": description}, operation.ActionRequired))
+		drive.Args{"merchantId": sandboxShop, "amount": amount, "currency": "USD", "description": description}, operation.ActionRequired))
 }
 
 // step calls a tool that returns an Operation, and tells what the wallet answered.
@@ -35,10 +35,19 @@ func (s *stage) step(tool string, args drive.Args, want operation.Status) mcp.En
 	s.say("Agent", "calls %s.", tool)
 	op := call[mcp.Envelope](s, tool, args)
 	s.expect(op.Status == want, tool+" to leave the Operation "+string(want))
-	for _, message := range op.Messages {
+	s.relay(op.Messages)
+	return op
+}
+
+func (s *stage) relay(messages []operation.Message) {
+	for _, message := range messages {
 		s.say("Wallet", "%s", message.Text)
 	}
-	return op
+}
+
+// await waits for an Operation that must succeed.
+func (s *stage) await(op mcp.Envelope) {
+	s.step("get_operation", drive.Args{"operationId": op.OperationID, "maxWaitSeconds": 30}, operation.Succeeded)
 }
 
 // confirm shows what is to be confirmed, and returns the ids that confirm it.
