@@ -71,7 +71,7 @@ func (p *parts) wireStripe(ctx context.Context) error {
 	if p.settings.BrowserPay.CredentialTTL > stripe.MaxCardLife {
 		return fmt.Errorf("browser_pay.credential_ttl must be at most %gh with a Stripe key", stripe.MaxCardLife.Hours())
 	}
-	cards := stripe.New(stripe.Config{SecretKey: p.settings.Stripe.SecretKey, BaseURL: p.settings.Stripe.BaseURL})
+	cards := stripe.New(stripe.Config{SecretKey: p.settings.Stripe.SecretKey, BaseURL: p.settings.Stripe.BaseURL, Log: p.Log})
 	p.providers.Issuer = cards
 	ctx, cancel := context.WithTimeout(ctx, stripeCheckTimeout)
 	defer cancel()

@@ -80,6 +80,15 @@ func TestACardRequestIsAnsweredOnce(t *testing.T) {
 	w.hasCards("4242* 4444")
 }
 
+func TestACardRequestReportsToItsLink(t *testing.T) {
+	receiver := Receive(t, 0)
+	w := start(t, receiver.Setting())
+	op := w.askOwnerTo("add", "")
+	w.owner.Do(Link(t, op)+"?state=s1", "Approve", nil)
+	got := Verified[map[string]any](t, receiver.Await(1)[0])
+	Equal(t, "the result", []any{got["state"], got["intent"], got["status"], got["operation_id"]}, []any{"s1", "card", "completed", op.OperationID})
+}
+
 func TestTheCardsPageTakesNoRealNumber(t *testing.T) {
 	w := start(t)
 	const number = "5555555555554444"

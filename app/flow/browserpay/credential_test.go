@@ -2,6 +2,7 @@ package browserpay_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -207,9 +208,8 @@ func TestNarrowingClosesALiveCard(t *testing.T) {
 func TestAFreezeWhileTheIssuerAnswersShowsNoCard(t *testing.T) {
 	w := start(t)
 	w.flakyIssuer().onReveal.Store(new(func() { w.owner.Click("/app", "Freeze all spending") }))
-	if err := w.agent.Try("get_credential", example); err == nil {
-		t.Fatal("a frozen wallet showed a card")
-	}
+	// The code depends on whether the flow has closed the card by then.
+	Contains(t, fmt.Sprint(w.agent.Try("get_credential", example)), "The owner has frozen the wallet")
 	w.comesTo(0)
 }
 

@@ -15,6 +15,14 @@ func (w *world) recovers(tool string, args drive.Args) {
 	Eventually(w.t, tool+" works again", func() bool { return w.agent.Try(tool, args) == nil })
 }
 
+// issuerReturns ends an outage. The server is stopped meanwhile, so that no failing call can put off the next.
+func (w *world) issuerReturns(issuer *flaky) {
+	w.Stop()
+	issuer.down.Store(false)
+	w.Skip(5 * time.Minute)
+	w.Restart()
+}
+
 func TestALostIssuanceIsRecoveredAsOneCard(t *testing.T) {
 	w := start(t)
 	issuer := w.flakyIssuer()
@@ -31,7 +39,7 @@ func TestALostIssuanceIsRecoveredAsOneCard(t *testing.T) {
 
 func TestAnIssuanceThatStaysUnansweredGoesToReview(t *testing.T) {
 	for name, resolve := range map[string]func(*world, *flaky){
-		"the issuer answers": func(w *world, issuer *flaky) { issuer.down.Store(false); w.Skip(time.Minute * 5) },
+		"the issuer answers": (*world).issuerReturns,
 		"the owner decides":  func(w *world, _ *flaky) { w.owner.Do("/app/review", "It was not charged", nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -72,8 +80,7 @@ func TestOnlyTheIssuersWordFreesTheMoney(t *testing.T) {
 	w.comesToReview("issuer_unavailable")
 	w.reports(card, "FAILED", "PENDING result_unknown")
 	w.agent.HasMoney(opening-mug, mug)
-	issuer.down.Store(false)
-	w.Skip(5 * time.Minute)
+	w.issuerReturns(issuer)
 	w.comesToReview("late_charge")
 	w.agent.HasMoney(opening-mug, 0)
 }

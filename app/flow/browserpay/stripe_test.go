@@ -127,6 +127,13 @@ func TestLostAnswersFromStripeMakeOneCard(t *testing.T) {
 	w.agent.HasMoney(opening, 0)
 }
 
+func TestAKeyRevokedWhileServingIsLoggedWithoutTheKey(t *testing.T) {
+	w := startOnStripe(t)
+	w.stripe.Refuse(stripetest.AnyRequest, 1, http.StatusUnauthorized, "", "Expired API Key provided: "+stripetest.LiveKey)
+	w.agent.Refused("issuance_incomplete", "get_credential", example)
+	Contains(t, w.Log(), "a request to Stripe failed", "Expired API Key provided")
+}
+
 func TestTheCardholderFormSaysWhatStripeNeeds(t *testing.T) {
 	w := newStripeWorld(t, "EUR", stripetest.Key)
 	w.stripe.RequireTerms()

@@ -36,7 +36,7 @@ func readPage[T any](ctx context.Context, i *Issuer, path string, filter sdk.Lis
 	var query form.Values
 	form.AppendTo(&query, filter)
 	var p page[T]
-	err := send(ctx, func() error {
+	err := i.send(ctx, func() error {
 		return i.backend.CallRaw(http.MethodGet, path, i.key, []byte(query.Encode()), &sdk.Params{Context: ctx}, &p)
 	})
 	// Some other server's JSON must not pass for "nothing happened".

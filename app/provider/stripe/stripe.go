@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"math/rand/v2"
 	"net/http"
 	"time"
@@ -34,8 +35,9 @@ type Config struct {
 	SecretKey string
 	// BaseURL is an origin with no path. Empty means Stripe's own.
 	BaseURL string
-	// HTTP may be nil.
+	// HTTP and Log may be nil.
 	HTTP *http.Client
+	Log  *slog.Logger
 }
 
 // Issuer implements browserpay.Issuer.
@@ -45,6 +47,7 @@ type Config struct {
 type Issuer struct {
 	backend sdk.Backend
 	key     string
+	log     *slog.Logger
 }
 
 var _ browserpay.Issuer = (*Issuer)(nil)
@@ -53,7 +56,7 @@ var _ browserpay.Issuer = (*Issuer)(nil)
 func New(config Config) *Issuer {
 	client := *cmp.Or(config.HTTP, &http.Client{Timeout: requestTimeout})
 	client.Transport = transport{next: cmp.Or(client.Transport, http.DefaultTransport), key: config.SecretKey}
-	return &Issuer{key: config.SecretKey, backend: sdk.GetBackendWithConfig(sdk.APIBackend, &sdk.BackendConfig{
+	return &Issuer{key: config.SecretKey, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler)), backend: sdk.GetBackendWithConfig(sdk.APIBackend, &sdk.BackendConfig{
 		URL:             new(cmp.Or(config.BaseURL, sdk.APIURL)),
 		HTTPClient:      &client,
 		EnableTelemetry: new(false),
@@ -67,14 +70,18 @@ func New(config Config) *Issuer {
 // call sends a request about one object.
 func (i *Issuer) call(ctx context.Context, method, path string, params sdk.ParamsContainer, into sdk.LastResponseSetter) error {
 	params.GetParams().Context = ctx
-	return send(ctx, func() error { return i.backend.Call(method, path, i.key, params, into) })
+	return i.send(ctx, func() error { return i.backend.Call(method, path, i.key, params, into) })
 }
 
 // send makes a request, and makes it again while Stripe is rate-limiting and ctx has time.
-func send(ctx context.Context, request func() error) error {
+func (i *Issuer) send(ctx context.Context, request func() error) error {
 	for backoffs := 0; ; backoffs++ {
 		err := explain(ctx, request())
 		if f, ok := errors.AsType[*failure](err); !ok || !f.rateLimited() || backoffs == maxBackoffs {
+			// A refusal reaches whoever asked. Of anything else, they learn only that the result is unknown.
+			if err != nil && (!ok || !f.definite()) && !errors.Is(err, context.Canceled) {
+				i.log.Warn("a request to Stripe failed", "error", err)
+			}
 			return err
 		}
 		half := firstBackoff << backoffs / 2
