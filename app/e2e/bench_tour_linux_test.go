@@ -1,0 +1,173 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"path"
+	"testing"
+	"time"
+
+	"purser/app/api/mcp"
+	"purser/app/apptest"
+	"purser/app/core/page"
+	"purser/app/drive"
+	"purser/app/flow/travel"
+)
+
+// tour uses every tool and page once, and times each request from its sending to the end of its answer.
+type tour struct {
+	history
+	b       *testing.B
+	refresh func()
+	bridge  func()
+	// step names the request that is being timed, if one is.
+	step    string
+	steps   []string
+	samples map[string][]time.Duration
+}
+
+func newTour(b *testing.B, h history) *tour {
+	t := &tour{history: h, b: b, samples: map[string][]time.Duration{}}
+	t.owner.HTTP.Transport, t.agent.HTTP.Transport = t, t
+
+	signIn := t.owner.Authorize("cursor")
+	code, err := signIn.Allow(b.Context(), apptest.WithPassword(nil))
+	apptest.Must(b, err)
+	token, err := signIn.Redeem(b.Context(), code)
+	apptest.Must(b, err)
+	t.refresh = func() {
+		token, err = signIn.Refresh(b.Context(), token.RefreshToken)
+		apptest.Must(b, err)
+	}
+
+	bridge := command(b, []string{"TOKEN=" + t.owner.PersonalToken("A bridge")}, "bridge", h.URL)
+	in, inErr := bridge.StdinPipe()
+	out, outErr := bridge.StdoutPipe()
+	apptest.Must(b, cmp.Or(inErr, outErr, bridge.Start()))
+	b.Cleanup(func() { _ = bridge.Wait() })
+	answers := bufio.NewReader(out)
+	t.bridge = func() {
+		_, _ = in.Write(append(toolCall("get_wallet_balance", "{}"), '\n'))
+		answer, _ := answers.ReadString('\n')
+		apptest.Contains(b, answer, `"available":`)
+	}
+	return t
+}
+
+func (t *tour) RoundTrip(request *http.Request) (*http.Response, error) {
+	start := time.Now()
+	response, err := t.Transport.RoundTrip(request)
+	if err != nil || t.step == "" {
+		return response, err
+	}
+	body, err := io.ReadAll(response.Body)
+	t.record(t.step, time.Since(start))
+	t.step, response.Body = "", io.NopCloser(bytes.NewReader(body))
+	return response, err
+}
+
+func (t *tour) record(step string, took time.Duration) {
+	if t.samples[step] == nil {
+		t.steps = append(t.steps, step)
+	}
+	t.samples[step] = append(t.samples[step], took)
+}
+
+func use[Result any](t *tour, tool string, args drive.Args) Result {
+	t.step = tool
+	return apptest.Call[Result](t.agent, tool, args)
+}
+
+// op calls a tool that must leave its Operation in this state.
+func (t *tour) op(tool string, args drive.Args, state string) mcp.Envelope {
+	op := use[mcp.Envelope](t, tool, args)
+	apptest.Contains(t.b, apptest.State(op), state)
+	return op
+}
+
+func (t *tour) view(name, link string) *drive.Page {
+	t.step = "Page: " + name
+	page := t.owner.Get(link)
+	apptest.Must(t.b, page.Err())
+	return page
+}
+
+func (t *tour) run() {
+	for _, part := range []func(){t.reads, t.payments, t.travel, t.cards, t.checkout, t.pages} {
+		part()
+	}
+}
+
+func (t *tour) reads() {
+	t.step = "tools/list"
+	apptest.Must(t.b, t.agent.Request(t.b.Context(), "tools/list", nil, new(struct{})))
+	t.step = "Token refresh"
+	t.refresh()
+	t.record("A read through the bridge", timed(t.bridge))
+	for _, tool := range []string{
+		"get_skill_manifest", "get_wallet_connection", "get_account_state", "get_wallet_balance", "list_transactions", "list_catalog_merchants", "list_spendable_instructions",
+	} {
+		use[struct{}](t, tool, nil)
+	}
+}
+
+func (t *tour) payments() {
+	prepared := t.op("prepare_payment", drive.Args{"merchantId": "sandbox-shop", "amount": 5_00, "currency": "USD"}, "CONFIRM")
+	paid := t.op("execute_payment", drive.ThreeIDs(prepared), "SUCCEEDED")
+	t.op("get_operation", drive.Args{"operationId": paid.OperationID}, "SUCCEEDED")
+	t.op("prepare_tip", drive.Args{"recipientId": "sandbox-tip-jar", "amount": 1_00, "currency": "USD"}, "CONFIRM")
+	refund := t.op("start_refund", drive.Args{"orderId": paid.Resources.PaymentOrderID}, "CONFIRM")
+	t.agent.Next(t.op("execute_refund", drive.ThreeIDs(refund), "WAIT_OPERATION"))
+	t.op("get_refund", drive.Args{"refundId": refund.Resources.RefundID}, "SUCCEEDED")
+	t.view("receipt", page.Receipt(paid.Resources.PaymentOrderID))
+}
+
+func (t *tour) travel() {
+	use[struct{}](t, "search_airports", drive.Args{"query": "London"})
+	offers := use[mcp.Offers](t, "search_flights", drive.Args{"origin": "SFO", "destination": "JFK", "date": time.Now().AddDate(0, 1, 0).Format(time.DateOnly)})
+	order := use[mcp.TravelOrder](t, "create_travel_order", drive.Args{"quoteId": offers.Offers[0].QuoteID})
+	for !order.Final {
+		order = use[mcp.TravelOrder](t, "wait_travel_order", drive.Args{"orderId": order.OrderID, "lastStatus": order.Status})
+	}
+	apptest.Equal(t.b, "the order", use[mcp.TravelOrder](t, "get_travel_order", drive.Args{"orderId": order.OrderID}).Status, travel.Confirmed)
+}
+
+func (t *tour) cards() {
+	card := t.op("get_credential", drive.Args{"merchantUrl": "https://shop.example/pay", "amount": 20_00, "currency": "USD"}, "credential_issued")
+	use[struct{}](t, "confirm_result", drive.Args{
+		"orderId": card.Resources.PaymentOrderID, "paymentExecutionDetailId": card.Resources.PaymentDetailID, "operationId": card.OperationID, "outcome": "NOT_SUBMITTED",
+	})
+	t.op("start_payment_method_action", drive.Args{"action": "add"}, "REDIRECT_USER")
+	asked := t.op("create_purchase_instruction", drive.Args{"title": "Later", "totalLimit": 9_00, "currency": "USD", "merchants": "shop.example"}, "REDIRECT_USER")
+	t.view("approval", apptest.Link(t.b, asked))
+	use[struct{}](t, "get_instruction", drive.Args{"instructionId": asked.Resources.InstructionID})
+	t.op("start_instruction_action", drive.Args{"instructionId": asked.Resources.InstructionID, "action": "cancel"}, "instruction_cancelled")
+}
+
+func (t *tour) checkout() {
+	use[struct{}](t, "search_catalog", drive.Args{"merchant": "sandbox-shop"})
+	use[struct{}](t, "get_product", drive.Args{"merchant": "sandbox-shop", "productId": "ebook"})
+	basket := drive.Args{"merchant": "sandbox-shop", "items": drive.Args{"id": "ebook", "quantity": 1}}
+	t.op("cancel_checkout", drive.ThreeIDs(t.op("create_checkout", basket, "PROVIDE_INPUT")), "FAILED")
+	details := drive.ThreeIDs(t.op("create_checkout", basket, "PROVIDE_INPUT"))
+	details["buyer"] = drive.Args{"email": "buyer@example.com"}
+	placed := t.op("complete_checkout", drive.ThreeIDs(t.op("update_checkout", details, "CONFIRM")), "SUCCEEDED")
+	use[struct{}](t, "get_order", drive.Args{"orderId": placed.Resources.UCPOrderID})
+}
+
+func (t *tour) pages() {
+	connection := t.agent.Connection().LinkURL
+	agentID, yesterday := path.Base(connection), time.Now().AddDate(0, 0, -1).Format(time.DateOnly)
+	for _, view := range [][2]string{
+		{"home", "/app"}, {"agent", connection}, {"statement", "/app/statement"},
+		{"statement, filtered", "/app/statement?agent=" + agentID + "&from=" + yesterday},
+		{"audit log", "/app/audit"}, {"audit log, filtered", "/app/audit?agent=" + agentID + "&action=execute_payment"},
+		{"review", "/app/review"}, {"cards", "/app/cards"}, {"connect", "/app/connect"}, {"owners", "/app/owners"}, {"security", "/app/security"},
+		{"consent", t.owner.Authorize("local").URL()}, {"/docs", "/docs"}, {"/shop", "/shop"},
+	} {
+		t.view(view[0], view[1])
+	}
+}
