@@ -91,7 +91,9 @@ func ExpireUnused(tx *store.Tx) error {
 }
 
 // Prune deletes some approvals that never covered anything and are older than keep, and returns how many.
+// One whose Operation has yet to hear of it stays.
 func Prune(tx *store.Tx, keep time.Duration) (int64, error) {
 	return tx.Count(`DELETE FROM mandates WHERE rowid IN (
-		SELECT rowid FROM mandates WHERE status IN ('rejected', 'expired', 'void') AND created_at < ?1 AND expires_at < ?1 LIMIT ?2)`, tx.Now.Add(-keep), store.PruneBatch)
+		SELECT rowid FROM mandates WHERE status IN ('rejected', 'expired', 'void') AND created_at < ?1 AND expires_at < ?1
+			AND NOT EXISTS (SELECT 1 FROM operations o WHERE o.id = mandates.request ->> 'operation_id' AND o.due_at IS NOT NULL) LIMIT ?2)`, tx.Now.Add(-keep), store.PruneBatch)
 }
