@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -119,10 +118,12 @@ func (s *Server) auditUnrouted(ctx context.Context, id any, method protocol.MCPM
 	}
 }
 
-// hideTools leaves only what the caller's scopes allow. Each call checks again.
-func (s *Server) hideTools(ctx context.Context, _ any, _ *protocol.ListToolsRequest, result *protocol.ListToolsResult) {
-	caller := exchangeOf(ctx).caller
-	result.Tools = slices.DeleteFunc(result.Tools, func(listed protocol.Tool) bool {
-		return !slices.ContainsFunc(s.tools, func(tool Tool) bool { return tool.Name == listed.Name && caller.Scopes.Has(tool.Scopes) })
-	})
+// listTools describes what the caller's scopes allow. Each call checks again.
+func (s *Server) listTools(ctx context.Context, _ any, _ *protocol.ListToolsRequest, result *protocol.ListToolsResult) {
+	result.Tools = result.Tools[:0]
+	for _, tool := range s.tools {
+		if exchangeOf(ctx).caller.Scopes.Has(tool.Scopes) {
+			result.Tools = append(result.Tools, tool.describe())
+		}
+	}
 }

@@ -36,7 +36,7 @@ func names(tools []listedTool, keep func(listedTool) bool) (names []string) {
 			names = append(names, tool.Name)
 		}
 	}
-	return names
+	return slices.Sorted(slices.Values(names))
 }
 
 func TestScopesFilterTheListAndAreCheckedAgainOnEachCall(t *testing.T) {

@@ -74,7 +74,7 @@ func New(deps Deps) *Server {
 	s.resources = slices.Concat(s.guideResources(), s.travelResources())
 
 	hooks := &server.Hooks{}
-	hooks.AddAfterListTools(s.hideTools)
+	hooks.AddAfterListTools(s.listTools)
 	hooks.AddBeforeSubscribe(s.checkSubscribe)
 	hooks.AddBeforeSubscriptionsListen(s.checkListen)
 	hooks.AddOnError(s.auditUnrouted)
@@ -82,7 +82,7 @@ func New(deps Deps) *Server {
 		server.WithToolCapabilities(false), server.WithResourceCapabilities(true, false), server.WithPromptCapabilities(false), server.WithLogging(),
 		server.WithCacheHints(0, protocol.CacheScopePrivate), server.WithHooks(hooks))
 	for _, tool := range s.tools {
-		library.AddTool(tool.describe(), s.toolHandler(tool))
+		library.AddTool(protocol.Tool{Name: tool.Name}, s.toolHandler(tool))
 	}
 	for _, resource := range s.resources {
 		s.register(library, resource)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	protocol "github.com/mark3labs/mcp-go/mcp"
@@ -43,9 +44,10 @@ type Tool struct {
 	// Widget is the URI of the resource that shows its result, if one does.
 	Widget string
 
-	Input  *args.Shape
-	output *jsonschema.Schema
-	run    func(ctx context.Context, caller identity.Caller, arguments []byte) (any, error)
+	Input *args.Shape
+	// describe is put off until a client first lists the tools, as it is most of the work of a start.
+	describe func() protocol.Tool
+	run      func(ctx context.Context, caller identity.Caller, arguments []byte) (any, error)
 }
 
 // none is the input of a tool that takes no arguments.
@@ -53,7 +55,8 @@ type none struct{}
 
 // define completes a tool with its handler, whose types give its schemas.
 func define[In, Out any](tool Tool, handle func(context.Context, identity.Caller, In) (Out, error)) Tool {
-	tool.Input, tool.output = args.For[In](), outputSchema[Out]()
+	tool.Input = args.For[In]()
+	tool.describe = sync.OnceValue(func() protocol.Tool { return tool.listing(outputSchema[Out]()) })
 	tool.run = func(ctx context.Context, caller identity.Caller, arguments []byte) (any, error) {
 		var in In
 		if err := tool.Input.Decode(arguments, &in); err != nil {
@@ -64,7 +67,7 @@ func define[In, Out any](tool Tool, handle func(context.Context, identity.Caller
 	return tool
 }
 
-func (t Tool) describe() protocol.Tool {
+func (t Tool) listing(output *jsonschema.Schema) protocol.Tool {
 	var meta *protocol.Meta
 	if t.Widget != "" {
 		meta = &protocol.Meta{AdditionalFields: map[string]any{"ui": map[string]string{"resourceUri": t.Widget}}}
@@ -72,7 +75,7 @@ func (t Tool) describe() protocol.Tool {
 	return protocol.Tool{
 		Meta: meta,
 		Name: t.Name, Title: t.Title, Description: t.Description,
-		RawInputSchema: must(json.Marshal(t.Input.Schema())), RawOutputSchema: must(json.Marshal(t.output)),
+		RawInputSchema: must(json.Marshal(t.Input.Schema())), RawOutputSchema: must(json.Marshal(output)),
 		Annotations: protocol.ToolAnnotation{
 			ReadOnlyHint: new(t.Effect == Reads), DestructiveHint: new(t.Effect == MovesMoney),
 			IdempotentHint: new(t.Effect == Reads || t.Idempotent), OpenWorldHint: new(t.OpenWorld),

@@ -94,5 +94,5 @@ func (p *Payment) RefundEvents(tx *store.Tx) ([]operation.Event, error) {
 		err = row.Scan(&event.At, &amount.Minor, &status)
 		event.Text = fmt.Sprintf("A refund of %s was %s.", amount, strings.Replace(status, refundAsked, "asked for", 1))
 		return event, err
-	}, `SELECT created_at, amount, status FROM refunds WHERE payment_id = ? ORDER BY created_at`, p.ID)
+	}, `SELECT created_at, amount, status FROM refunds WHERE payment_id = ?`, p.ID)
 }

@@ -56,7 +56,7 @@ func (a Airline) Hold(ctx context.Context, key, offerID string) (travel.Hold, er
 		case !tx.Now.Before(offer.ExpiresAt):
 			return &answer.No{Code: travel.OfferExpired, Detail: "The offer has expired."}
 		}
-		life := time.Duration(601+vary(300, key)) * time.Second
+		life := time.Duration(601+vary(300, offerID)) * time.Second
 		h = hold{Price: offer.Price, Scenario: q.Query.Scenario, ExpiresAt: tx.Now.Add(life).Truncate(time.Second).UTC()}
 		return h.save(tx, key)
 	})
