@@ -31,7 +31,7 @@ func TestTheDocumentedReceiverHearsBothMessagesAndNoForgery(t *testing.T) {
 	p := serve(t, "SANDBOX_LATENCY=0s", "WEBHOOKS=[{"+recipient+"}]")
 	owner := p.SetUp("USD")
 	agent := owner.Connect(nil)
-	quote := apptest.Call[mcp.Offers](agent, "search_flights", flightQuery("price_drop")).Offers[0]
+	quote := apptest.Call[mcp.Offers](agent, "search_flights", flightQuery()).Offers[0]
 	order := apptest.Call[mcp.TravelOrder](agent, "create_travel_order", drive.Args{"quoteId": quote.QuoteID})
 	owner.Do(order.ApprovalURL+"?state=abc", "Approve", nil)
 	printed.await("link.result abc completed")

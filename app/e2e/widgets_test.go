@@ -99,15 +99,15 @@ func (h widgetHost) looksRight(name string) {
 	}
 }
 
-func flightQuery(scenario string) drive.Args {
+func flightQuery() drive.Args {
 	day := func(days int) string { return time.Now().AddDate(0, 0, days).Format(time.DateOnly) }
-	return drive.Args{"origin": "LHR", "destination": "SYD", "date": day(30), "returnDate": day(44), "sandboxScenario": scenario}
+	return drive.Args{"origin": "LHR", "destination": "SYD", "date": day(30), "returnDate": day(44), "sandboxScenario": "price_drop"}
 }
 
 func TestTheOffersWidget(t *testing.T) {
 	t.Parallel()
 	h := hostWidgets(t)
-	offers := showWidget[mcp.Offers](h, "search_flights", flightQuery("price_drop")).Offers
+	offers := showWidget[mcp.Offers](h, "search_flights", flightQuery()).Offers
 	for _, offer := range offers {
 		first := offer.Segments[0]
 		h.says(offer.AmountFormatted, offer.FareTerms.Baggage, first.FlightNumber, "LHR "+first.DepartsAt.Format("15:04"))
@@ -121,7 +121,7 @@ func TestTheOffersWidget(t *testing.T) {
 	h.says("Expired")
 	h.until("host.button('Choose').disabled")
 
-	query := flightQuery("price_drop")
+	query := flightQuery()
 	query["origin"] = "<b>ZZZ</b>"
 	h.says(showWidget[struct{ Error drive.Refusal }](h, "search_flights", query).Error.Message)
 }
@@ -130,7 +130,7 @@ func TestTheOrderWidget(t *testing.T) {
 	t.Parallel()
 	h := hostWidgets(t)
 	newOrder := func() mcp.TravelOrder {
-		quote := apptest.Call[mcp.Offers](h.agent, "search_flights", flightQuery("price_drop")).Offers[0]
+		quote := apptest.Call[mcp.Offers](h.agent, "search_flights", flightQuery()).Offers[0]
 		order := showWidget[mcp.TravelOrder](h, "create_travel_order", drive.Args{"quoteId": quote.QuoteID})
 		h.says("Waiting for your approval", order.AmountFormatted, "Nothing has been charged.")
 		return order
