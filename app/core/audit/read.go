@@ -39,7 +39,8 @@ func Page(tx *store.Tx, connectionIDs []string, action string, before int64, lim
 	for _, connectionID := range connectionIDs {
 		query, args := `WHERE connection_id = ? AND id < ? AND id > ? `, []any{connectionID, before, floor}
 		if action != "" {
-			query, args = query+`AND action = ? `, append(args, action)
+			// Left to itself, SQLite walks all of the connection's rows to find a rare action.
+			query, args = `INDEXED BY audit_by_action `+query+`AND action = ? `, append(args, action)
 		}
 		found, err := store.All(tx, scanEntry, selectEntry+query+`ORDER BY id DESC LIMIT ?`, append(args, limit)...)
 		if err != nil {
