@@ -15,7 +15,7 @@ type auditView struct {
 	Agents  roster
 	// Actions are those that the log holds for the chosen agents.
 	Actions []string
-	Older   string
+	paging
 }
 
 func (s *Server) auditPage(v *visit) error {
@@ -47,9 +47,6 @@ func (s *Server) auditPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if len(view.Entries) > pageSize {
-		view.Entries = view.Entries[:pageSize]
-		view.Older = v.withQuery(auditPath, "before", strconv.FormatInt(view.Entries[pageSize-1].ID, 10))
-	}
+	view.Entries, view.paging = paginate(v, view.Entries, func(e audit.Entry) string { return strconv.FormatInt(e.ID, 10) })
 	return v.render("audit", view)
 }

@@ -30,11 +30,11 @@ func chartOf(days []ledger.Day) chart {
 		c.Total, c.Peak = c.Total+day.Paid, max(c.Peak, day.Paid)
 	}
 	for i, day := range days {
-		height := 1
+		height := 2
 		if day.Paid > 0 {
-			height = max(3, int(float64(day.Paid)/float64(c.Peak)*chartHeight))
+			height = max(4, int(float64(day.Paid)/float64(c.Peak)*chartHeight))
 		}
-		c.Bars = append(c.Bars, bar{Day: day, X: i*barPitch + 2, Y: chartHeight - height, Height: height})
+		c.Bars = append(c.Bars, bar{Day: day, X: i*barPitch + 3, Y: chartHeight - height, Height: height})
 	}
 	return c
 }

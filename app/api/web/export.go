@@ -32,20 +32,24 @@ func (s *Server) exportStatement(v *visit) error {
 	_, _ = io.WriteString(v.w, "\ufeff")
 	out := csv.NewWriter(v.w)
 	out.UseCRLF = true
-	_ = out.Write([]string{"time", "type", "amount", "currency", "balance", "available", "reserved", "merchant", "agent", "agent_description", "payment_id"})
+	_ = out.Write([]string{"time", "type", "amount", "currency", "balance", "available", "reserved", "purchase", "merchant", "agent", "agent_description", "payment_id"})
 
 	for more := true; more; {
 		entries, err := store.Get(v.ctx(), s.DB, func(tx *store.Tx) ([]ledger.Entry, error) { return ledger.Statement(tx, filter, exportBatch) })
+		// The server's own deadline is for a whole answer, and would cut a long file short.
 		_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(time.Minute))
 		for _, l := range lines(entries, agents) {
 			_ = out.Write([]string{
 				l.PostedAt.Format(time.RFC3339), string(l.Kind), v.Money(l.Change()).Decimal(), string(v.Wallet.Currency),
 				v.Money(l.Balance()).Decimal(), v.Money(l.Available).Decimal(), v.Money(l.Reserved).Decimal(),
-				asText(l.Merchant), asText(l.Agent), asText(l.Description), l.PaymentID,
+				l.Purchase, asText(l.Merchant), asText(l.Agent), asText(l.Description), l.PaymentID,
 			})
 			filter = filter.After(l.Entry)
 		}
 		if out.Flush(); err != nil || out.Error() != nil {
+			if err != nil && v.ctx().Err() == nil {
+				s.Log.Error("an export failed", "error", err)
+			}
 			// Breaking the connection is the only way left to say that the file is not whole.
 			panic(http.ErrAbortHandler)
 		}

@@ -20,6 +20,7 @@ const recentLines = 5
 type homeView struct {
 	Roster   roster
 	Agents   []control.Agent
+	Revoked  []identity.Connection
 	Waiting  []*mandate.Mandate
 	Reviews  int
 	UnderWay []*spend.Payment
@@ -30,6 +31,9 @@ type homeView struct {
 
 // HasPaid reports whether the wallet is past its first purchase.
 func (h homeView) HasPaid() bool { return len(h.Recent) > 0 }
+
+// MoreReviews reports whether the count stopped at its bound.
+func (h homeView) MoreReviews() bool { return h.Reviews == pageSize }
 
 func (s *Server) homePage(v *visit) error {
 	var view homeView
@@ -47,13 +51,15 @@ func (s *Server) loadAgents(tx *store.Tx, walletID string, view *homeView) (err 
 		return err
 	}
 	for _, connection := range view.Roster {
-		if !connection.Revoked() {
-			agent, err := s.Control.Describe(tx, connection)
-			if err != nil {
-				return err
-			}
-			view.Agents = append(view.Agents, agent)
+		if connection.Revoked() {
+			view.Revoked = append(view.Revoked, connection)
+			continue
 		}
+		agent, err := s.Control.Describe(tx, connection)
+		if err != nil {
+			return err
+		}
+		view.Agents = append(view.Agents, agent)
 	}
 	cards, err := wallet.Cards(tx, walletID)
 	view.HasCard = len(cards) > 0

@@ -16,6 +16,7 @@ type receiptView struct {
 	Agent     identity.Connection
 	Mandate   *mandate.Mandate
 	Timeline  []operation.Event
+	InReview  bool
 }
 
 func (s *Server) receiptPage(v *visit) error {
@@ -30,6 +31,9 @@ func (s *Server) receiptPage(v *visit) error {
 			return view, err
 		}
 		if view.Mandate, err = mandate.Load(tx, v.Wallet.ID, view.MandateID); err != nil {
+			return view, err
+		}
+		if view.InReview, err = spend.InReview(tx, view.Operation); err != nil {
 			return view, err
 		}
 		refunds, err := view.RefundEvents(tx)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"purser/app/core/page"
+	"purser/app/core/spend"
 )
 
 // policy is the part of the Content-Security-Policy that differs between pages.
@@ -56,6 +57,10 @@ var functions = template.FuncMap{
 	"connectionPath": page.Connection,
 	"receiptPath":    page.Receipt,
 	"bindPath":       page.Bind,
+	"initial":        initial,
+	"purchase":       purchaseLabel,
+	"lowBudget":      spend.LowBudget,
+	"join":           strings.Join,
 	"iso":            func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	"utc":            func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
 }

@@ -1,19 +1,22 @@
 package web
 
 import (
+	"slices"
+
 	"purser/app/base/store"
 	"purser/app/core/identity"
+	"purser/app/core/operation"
 	"purser/app/core/owner"
 	"purser/app/core/page"
 	"purser/app/core/spend"
 )
 
-const pageSize = 50
-
 type reviewView struct {
 	spend.Review
 	Payment *spend.Payment
 	Agent   string
+	// Details are those of the purchase that the evidence leaves out.
+	Details []string
 }
 
 type reviewsView struct{ Open, Resolved []reviewView }
@@ -48,7 +51,12 @@ func describeReviews(tx *store.Tx, walletID string, list func(*store.Tx, string,
 		if err != nil {
 			return nil, err
 		}
-		views[i] = reviewView{review, payment, connection.Name}
+		op, err := operation.Load(tx, walletID, review.OperationID)
+		if err != nil {
+			return nil, err
+		}
+		unsaid := slices.DeleteFunc(op.Details, func(line string) bool { return slices.Contains(review.Evidence, line) })
+		views[i] = reviewView{review, payment, connection.Name, unsaid}
 	}
 	return views, nil
 }

@@ -125,3 +125,16 @@ func (v *visit) Here() string { return v.r.URL.RequestURI() }
 
 // In reports whether this page is under the path.
 func (v *visit) In(path string) bool { return strings.HasPrefix(v.r.URL.Path+"/", path+"/") }
+
+// Section names the part of the main navigation that this page belongs to.
+func (v *visit) Section() string {
+	switch {
+	case v.In(statementPath), v.In(page.Reviews), v.In(auditPath), v.In("/app/payments"):
+		return "activity"
+	case v.In(connectPath), v.In("/app/tokens"), v.In("/oauth"):
+		return "connect"
+	case v.In(securityPath), v.In(page.Cards), v.In(ownersPath), v.In(docsPath), v.In("/app/passkeys"), v.In("/app/password"):
+		return "settings"
+	}
+	return "home"
+}

@@ -4,7 +4,6 @@ package web
 
 import (
 	"embed"
-	"html/template"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -63,7 +62,7 @@ type Deps struct {
 type Server struct {
 	Deps
 	templates   templates
-	guide       func() (template.HTML, error)
+	guide       func() (guideView, error)
 	crossOrigin *http.CrossOriginProtection
 }
 
@@ -71,7 +70,7 @@ type Server struct {
 func New(deps Deps) *Server {
 	return &Server{
 		Deps: deps, templates: loadTemplates(), crossOrigin: http.NewCrossOriginProtection(),
-		guide: sync.OnceValues(func() (template.HTML, error) { return renderGuide(deps.Guide()) }),
+		guide: sync.OnceValues(func() (guideView, error) { return renderGuide(deps.Guide()) }),
 	}
 }
 

@@ -19,24 +19,32 @@ func (s *Service) notice(tx *store.Tx, walletID string, notice outbox.Notice) er
 	return s.Outbox.Queue(tx, outbox.ToOwner(owner.NameKey(o.Name)), notice)
 }
 
-// noticeApproval leaves the agent's own words out: a push cannot label them as the agent's.
+// noticeApproval leaves the agent's own words out, as a push cannot label them as the agent's. Its name
+// comes last, where it cannot pass for the amount or turn the line right to left.
 func (s *Service) noticeApproval(tx *store.Tx, approval *mandate.Mandate) error {
 	connection, err := identity.LoadConnection(tx, approval.WalletID, approval.ConnectionID)
 	if err != nil {
 		return err
 	}
-	asks := fmt.Sprintf("to pay %s to %s", approval.Currency.Of(approval.Total), approval.Request.Merchant)
-	if approval.Kind == mandate.Proposal {
-		asks = fmt.Sprintf("for a budget of %s", approval.Currency.Of(approval.Total))
+	amount := approval.Currency.Of(approval.Total)
+	what := fmt.Sprintf("Pay %s to %s?", amount, approval.Request.Merchant)
+	switch {
+	case approval.Kind == mandate.Proposal:
+		what = fmt.Sprintf("Allow an auto-pay budget of %s?", amount)
+	case approval.Facts == "":
+		what = fmt.Sprintf("Allow one later purchase of up to %s at %s?", amount, approval.Request.Merchant)
 	}
 	return s.notice(tx, approval.WalletID, outbox.Notice{
-		Title: "An approval is waiting", Text: fmt.Sprintf("%s asks %s.", connection.Name, asks), Link: page.Approval(approval.ID),
+		Title: "An approval is waiting", Text: fmt.Sprintf("%s Asked by “%s”.", what, connection.Name), Link: page.Approval(approval.ID),
 	})
 }
 
-// noticeLowBudget speaks when a reservation leaves a tenth or less of a standing mandate's total.
+// LowBudget is the room at which a mandate counts as nearly spent.
+func LowBudget(m *mandate.Mandate) int64 { return m.Total / 10 }
+
+// noticeLowBudget speaks for the one reservation that takes a standing mandate down to LowBudget.
 func (s *Service) noticeLowBudget(tx *store.Tx, m *mandate.Mandate, reserved int64) error {
-	left, low := m.Total-m.Spent-m.Reserved, m.Total/10
+	left, low := m.Total-m.Spent-m.Reserved, LowBudget(m)
 	if m.Kind != mandate.Standing || left > low || left+reserved <= low {
 		return nil
 	}
@@ -46,6 +54,6 @@ func (s *Service) noticeLowBudget(tx *store.Tx, m *mandate.Mandate, reserved int
 	}
 	return s.notice(tx, m.WalletID, outbox.Notice{
 		Title: "A budget is nearly spent", Link: page.Connection(m.ConnectionID),
-		Text: fmt.Sprintf("%s has %s left of %s.", connection.Name, m.Currency.Of(left), m.Currency.Of(m.Total)),
+		Text: fmt.Sprintf("%s of %s is left for “%s”.", m.Currency.Of(left), m.Currency.Of(m.Total), connection.Name),
 	})
 }

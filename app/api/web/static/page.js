@@ -2,7 +2,10 @@
 
 function localTimes(root) {
   for (const time of root.querySelectorAll("time[datetime]")) {
-    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const date = new Date(time.dateTime);
+    const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+    time.title = time.textContent;
+    time.textContent = date.toLocaleString([], { year, month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
   }
 }
 
@@ -32,10 +35,12 @@ function postLinkResult() {
 function keepLive() {
   const version = (region) => region.dataset.live || region.innerHTML;
   const shown = new Map([...document.querySelectorAll("[data-live]")].map((region) => [region, version(region)]));
-  const address = location.href;
+  // A refused form is shown under its own address, which cannot be fetched again.
+  const address = document.querySelector("[data-live-from]")?.dataset.liveFrom ?? location.href;
 
   async function refresh() {
     const response = await fetch(address, { headers: { "Purser-Refresh": "1" }, redirect: "manual" });
+    if (response.type === "opaqueredirect") return location.replace(address); // signed out
     if (!response.ok) return;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (page.querySelector("[data-link-result]")) return location.reload();
