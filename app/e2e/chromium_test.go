@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -214,3 +215,5 @@ func (b *tab) signIn(link string) {
 	b.open(link)
 	b.press("Sign in", apptest.WithPassword(drive.Fields{"name": "Admin"}))
 }
+
+func keepsArtifacts() bool { return flag.Lookup("test.artifacts").Value.String() == "true" }
