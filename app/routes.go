@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 
 	"purser/app/api/guide"
 	"purser/app/api/mcp"
@@ -31,22 +32,28 @@ func (p *parts) handler() http.Handler {
 	mux.Handle(oauth.ResourcePath, agents)
 	mux.Handle(oauth.ResourcePath+"/{$}", agents)
 
+	integrationGuide := sync.OnceValue(func() string { return guide.Markdown(p.deployment(agents)) })
 	web.New(web.Deps{
 		Name: p.settings.ServerName, Site: p.site, Currency: p.settings.Sandbox.Currency, Key: p.Key.Derive("web"), Log: p.Log,
 		DB: p.db, OAuth: authorization, Owners: p.owners, Clients: p.clients, Control: p.control, Spend: p.spend, Links: p.links,
-		BrowserPay: p.browserPay, Merchants: p.directory, Guide: func() string { return guide.Markdown(p.deployment(agents)) },
+		BrowserPay: p.browserPay, Merchants: p.directory, Guide: integrationGuide,
 	}).Register(mux)
 	if p.shop != nil {
 		p.shop.Register(mux)
 	}
 	mux.Handle("GET "+ucpProfilePath, ucp.ProfileHandler())
 
-	mux.HandleFunc("GET /SKILL.md", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
-		_, _ = io.WriteString(w, rules.Skill(p.site.URL(oauth.ResourcePath)))
-	})
+	mux.Handle("GET /docs.md", markdown(integrationGuide))
+	mux.Handle("GET /SKILL.md", markdown(func() string { return rules.Skill(p.site.URL(oauth.ResourcePath)) }))
 	mux.HandleFunc("GET "+healthPath, p.health)
 	return p.checkHost(mux)
+}
+
+func markdown(text func() string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
+		_, _ = io.WriteString(w, text())
+	}
 }
 
 // deployment is what the integration guide says about this server.
