@@ -95,5 +95,5 @@ func fund(tx *store.Tx, walletID string, amount int64, denied error) error {
 	case amount < 0:
 		return ledger.Post(tx, party, ledger.Withdraw, -amount)
 	}
-	return cmp.Or(ledger.Post(tx, party, ledger.TopUp, amount), operation.WakeWallet(tx, walletID))
+	return cmp.Or(ledger.Post(tx, party, ledger.TopUp, amount), operation.WakeForFunds(tx, walletID))
 }

@@ -90,6 +90,13 @@ func WakeWallet(tx *store.Tx, walletID string) error {
 	return tx.Exec(`UPDATE operations SET due_at = ?1 WHERE wallet_id = ?2 AND due_at IS NOT NULL AND NOT watching AND due_at > ?1`, tx.Now, walletID)
 }
 
+// WakeForFunds is WakeWallet for just the Operations that wait for funds.
+func WakeForFunds(tx *store.Tx, walletID string) error {
+	tx.Changed(DueTopic)
+	return tx.Exec(`UPDATE operations SET due_at = ?1 WHERE wallet_id = ?2 AND due_at IS NOT NULL AND NOT watching
+		AND body ->> '$.next.params.setup_kind' = 'FUNDS'`, tx.Now, walletID)
+}
+
 // OpenOrders counts a connection's waiting approvals and held orders, including
 // those past their time that the sweeper has not reached.
 func OpenOrders(tx *store.Tx, connectionID string) (int, error) {

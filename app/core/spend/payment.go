@@ -140,5 +140,9 @@ func (p *Payment) end(tx *store.Tx, status Status, charged int64) error {
 }
 
 func (p *Payment) post(tx *store.Tx, kind ledger.Kind, amount int64) error {
-	return ledger.Post(tx, ledger.Party{WalletID: p.WalletID, ConnectionID: p.ConnectionID, PaymentID: p.ID}, kind, amount)
+	err := ledger.Post(tx, ledger.Party{WalletID: p.WalletID, ConnectionID: p.ConnectionID, PaymentID: p.ID}, kind, amount)
+	if err == nil && amount > 0 && (kind == ledger.Release || kind == ledger.Refund || kind == ledger.AdjustDown) {
+		return operation.WakeForFunds(tx, p.WalletID)
+	}
+	return err
 }

@@ -271,3 +271,15 @@ func TestTransactionsArePagedAndOnlyThisConnections(t *testing.T) {
 	Equal(t, "amounts", amounts, []int64{5, 4, 3, 2, 1})
 	Contains(t, agent.Refused("invalid_argument", "list_transactions", drive.Args{"cursor": "zzz"}).Message, "cursor")
 }
+
+func TestAReleaseWakesAPaymentThatWaitsForFunds(t *testing.T) {
+	t.Parallel()
+	agent := Start(t, "SANDBOX_OPENING_BALANCE=30").SetUp("USD").Connect(AutoPay("100", "", ""))
+	card := agent.Op("get_credential", drive.Args{"merchantUrl": "https://shop.example", "amount": 20_00, "currency": "USD"})
+	short := agent.Pay(20_00)
+	Equal(t, "with the money reserved", State(short), "SETUP_REQUIRED insufficient_funds")
+	Must(t, agent.Try("confirm_result", drive.Args{
+		"orderId": card.Resources.PaymentOrderID, "paymentExecutionDetailId": card.Resources.PaymentDetailID, "operationId": card.OperationID, "outcome": "NOT_SUBMITTED",
+	}))
+	Equal(t, "once it is free", State(agent.Next(short)), "CONFIRM")
+}
