@@ -100,6 +100,7 @@ func (c *cli) serve(cmd *cobra.Command, _ []string) error {
 		greeting += fmt.Sprintf("\nSet up your wallet with this link, which works once:\n  %s\n", server.SetupLink)
 	}
 	fmt.Print(greeting)
+	paceCollector()
 	return server.Wait(cmd.Context())
 }
 

@@ -88,11 +88,9 @@ func (t *tour) op(tool string, args drive.Args, state string) mcp.Envelope {
 	return op
 }
 
-func (t *tour) view(name, link string) *drive.Page {
+func (t *tour) view(name, link string) {
 	t.step = "Page: " + name
-	page := t.owner.Get(link)
-	apptest.Must(t.b, page.Err())
-	return page
+	apptest.Must(t.b, t.owner.Get(link).Err())
 }
 
 func (t *tour) run() {

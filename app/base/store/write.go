@@ -55,43 +55,44 @@ func (db *DB) writeLoop() {
 	for {
 		select {
 		case first := <-db.jobs:
-			db.answer(db.commit(first))
+			batch := db.gather(first)
+			db.answer(batch, db.commit(batch))
 		case <-db.closing:
 			return
 		}
 	}
 }
 
-// commit runs first, and whatever queues up behind it, as one transaction.
-func (db *DB) commit(first *job) ([]*job, error) {
+// gather takes only the jobs that are waiting now. If it took those that arrive
+// while it runs, every caller would join one batch, and all would idle through its fsync.
+func (db *DB) gather(first *job) []*job {
 	batch := []*job{first}
+	for len(batch) < maxBatch {
+		select {
+		case next := <-db.jobs:
+			batch = append(batch, next)
+		default:
+			return batch
+		}
+	}
+	return batch
+}
+
+// commit runs a batch as one transaction.
+func (db *DB) commit(batch []*job) error {
 	control := &Tx{conn: db.writer}
 	err := control.Exec("BEGIN IMMEDIATE")
-	for next := first; err == nil; batch = append(batch, next) {
-		if err = db.runJob(control, next); err != nil || len(batch) == maxBatch {
-			break
-		}
-		if next = db.queued(); next == nil {
-			break
-		}
+	for i := 0; err == nil && i < len(batch); i++ {
+		err = db.runJob(control, batch[i])
 	}
 	if err == nil {
 		err = control.Exec("COMMIT")
 	}
 	if err != nil {
 		db.writer.rollback()
-		return batch, fmt.Errorf("write to the database: %w", err)
+		return fmt.Errorf("write to the database: %w", err)
 	}
-	return batch, nil
-}
-
-func (db *DB) queued() *job {
-	select {
-	case j := <-db.jobs:
-		return j
-	default:
-		return nil
-	}
+	return nil
 }
 
 // runJob runs j under its own savepoint. It returns only errors that doom the batch.

@@ -2,8 +2,6 @@
 package ledger
 
 import (
-	"fmt"
-
 	"purser/app/base/store"
 )
 
@@ -65,12 +63,10 @@ func Post(tx *store.Tx, party Party, kind Kind, amount int64) error {
 		return nil
 	}
 	r := routes[kind]
-	posted, err := tx.Count(`
+	// INSERT … SELECT would be shorter, but with a trigger on the table it builds a temporary one each time.
+	return tx.Exec(`
 		INSERT INTO ledger (wallet_id, kind, source, target, amount, payment_id, connection_id, available_after, reserved_after, posted_at)
-		SELECT id, ?, ?, ?, ?, NULLIF(?, ''), NULLIF(?, ''), available + ?, reserved + ?, max(posted_at, ?) FROM wallets WHERE id = ?`,
-		kind, r.source, r.target, amount, party.PaymentID, party.ConnectionID, r.change(available, amount), r.change(reserved, amount), tx.Now, party.WalletID)
-	if err == nil && posted != 1 {
-		return fmt.Errorf("no wallet %s to post to", party.WalletID)
-	}
-	return err
+		VALUES (?1, ?2, ?3, ?4, ?5, NULLIF(?6, ''), NULLIF(?7, ''), (SELECT available + ?8 FROM wallets WHERE id = ?1),
+			(SELECT reserved + ?9 FROM wallets WHERE id = ?1), (SELECT max(posted_at, ?10) FROM wallets WHERE id = ?1))`,
+		party.WalletID, kind, r.source, r.target, amount, party.PaymentID, party.ConnectionID, r.change(available, amount), r.change(reserved, amount), tx.Now)
 }

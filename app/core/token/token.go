@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"purser/app/base/fault"
 	"purser/app/base/id"
@@ -34,12 +35,15 @@ type Service struct {
 	accessKey, refreshKey secret.Key
 	issuer, audience      string
 	parser                *jwt.Parser
+	// verified spares parsing an access token on every call. Its grant is still read each time.
+	verified *lru.Cache[string, claims]
 }
 
 // NewService returns the service. Only this server reads its access tokens, so they are signed with HMAC.
 func NewService(db *store.DB, clients *client.Registry, key secret.Key, issuer, audience string, lifetimes Lifetimes) *Service {
+	verified, _ := lru.New[string, claims](1024) // it fails only for a size below one
 	return &Service{
-		Lifetimes: lifetimes, db: db, clients: clients, issuer: issuer, audience: audience,
+		verified: verified, Lifetimes: lifetimes, db: db, clients: clients, issuer: issuer, audience: audience,
 		accessKey: key.Derive("access"), refreshKey: key.Derive("refresh"),
 		parser: jwt.NewParser(jwt.WithValidMethods([]string{jwt.SigningMethodHS256.Alg()}), jwt.WithStrictDecoding(),
 			jwt.WithIssuer(issuer), jwt.WithAudience(audience), jwt.WithExpirationRequired(), jwt.WithTimeFunc(db.Now)),
@@ -71,8 +75,14 @@ func (s *Service) signAccess(g grant, now time.Time) (string, error) {
 }
 
 func (s *Service) parseAccess(bearer string) (claims, error) {
+	if c, ok := s.verified.Get(bearer); ok && s.db.Now().Before(c.ExpiresAt.Time) {
+		return c, nil
+	}
 	var c claims
 	_, err := s.parser.ParseWithClaims(bearer, &c, func(*jwt.Token) (any, error) { return []byte(s.accessKey), nil })
+	if err == nil {
+		s.verified.Add(bearer, c)
+	}
 	return c, err
 }
 
