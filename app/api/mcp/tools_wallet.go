@@ -123,7 +123,7 @@ func (s *Server) getAccountState(ctx context.Context, caller identity.Caller, _ 
 		if err != nil {
 			return Account{}, err
 		}
-		cards, err := wallet.Cards(tx, w.ID)
+		cards, err := s.BrowserPay.WalletCards(tx, w.ID)
 		// An owner may sign in with an e-mail address, which agents must not see.
 		name, _, _ := strings.Cut(w.Name, "@")
 		return Account{Name: name, Currency: w.Currency, Sandbox: s.Sandbox, Frozen: w.Frozen(), WalletCards: cards}, err

@@ -36,7 +36,7 @@ func (s *Server) loadCards(v *visit) (view cardsView, err error) {
 		view.TestCards = wallet.TestCards
 	}
 	err = v.read(func(tx *store.Tx) (err error) {
-		if view.Cards, err = wallet.Cards(tx, v.Wallet.ID); err != nil || v.r.PathValue("id") == "" {
+		if view.Cards, err = s.BrowserPay.WalletCards(tx, v.Wallet.ID); err != nil || v.r.PathValue("id") == "" {
 			return err
 		}
 		if view.Operation, view.Action, err = browserpay.LoadCardAction(tx, v.Wallet.ID, v.r.PathValue("id")); err != nil {

@@ -34,6 +34,18 @@ type NewCard struct {
 	Holder Holder
 }
 
+// WalletCards lists a wallet's cards, with AgentPay set only on those that get_credential takes.
+func (f *Flow) WalletCards(tx *store.Tx, walletID string) ([]wallet.Card, error) {
+	cards, err := wallet.Cards(tx, walletID)
+	for i, card := range cards {
+		cards[i].AgentPay = card.AgentPay && f.issuesOn(card)
+	}
+	return cards, err
+}
+
+// issuesOn is false for a test card left from before a real issuer was set up.
+func (f *Flow) issuesOn(card wallet.Card) bool { return f.TestCards || card.HolderID != "" }
+
 // AskForCardAction opens an Operation that sends the owner to make a change.
 func (f *Flow) AskForCardAction(ctx context.Context, caller identity.Caller, action CardAction) (*operation.Operation, error) {
 	if (action.Name == "add") != (action.CardID == "") {

@@ -114,6 +114,9 @@ func TestASandboxDatabaseTakesOnlyATestKey(t *testing.T) {
 	Equal(t, "sandbox", Call[mcp.Account](w.agent, "get_account_state", nil).Sandbox, true)
 	w.agent.Refused("card_not_supported", "get_credential", example)
 	w.owner.Do("/app/cards", "Add the card", cardholder)
+	cards := w.walletCards()
+	Equal(t, "agent_pay_support", []bool{cards[0].AgentPay, cards[1].AgentPay}, []bool{false, true})
+	Contains(t, w.owner.Get("/app/cards").Text(), "Not for agents")
 	w.owner.Do("/app/cards", "Make it the default", nil)
 	Equal(t, "the card", w.card(example).Credential.Card.Number, fake.Cards()[0].Number)
 }

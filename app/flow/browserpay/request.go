@@ -1,6 +1,7 @@
 package browserpay
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -88,6 +89,15 @@ func (f *Flow) getCredential(ctx context.Context, caller identity.Caller, reques
 
 // begin finds the order that the facts belong to, or starts one, or starts what must come first.
 func (f *Flow) begin(tx *store.Tx, caller identity.Caller, purchase operation.Purchase, origin, cardID string) (Result, error) {
+	// This comes first: any other refusal would say that nothing was charged, when that card may have been.
+	outstanding, err := operation.WithKey(tx, caller.WalletID, outstandingKey(caller.ConnectionID))
+	if err != nil {
+		return Result{}, err
+	}
+	if outstanding != nil {
+		return Result{Operation: outstanding}, recall(tx, outstanding, origin, purchase.Amount, cardID)
+	}
+
 	if err := f.Spend.Admit(tx, caller, purchase.Amount.Currency); err != nil {
 		return Result{}, err
 	}
@@ -100,19 +110,11 @@ func (f *Flow) begin(tx *store.Tx, caller identity.Caller, purchase operation.Pu
 	if paying == nil {
 		return f.needDefaultCard(tx, op)
 	}
-	if !f.TestCards && paying.HolderID == "" {
+	if !f.issuesOn(*paying) {
 		return Result{}, fault.New(wallet.CardNotSupported, "%s is a test card, which this wallet's issuer does not know. The owner must add a card and choose it.", paying).WithLink(page.Cards)
 	}
-	o := &state{Facts: fmt.Sprintf("%s %d %s %s", origin, purchase.Amount.Minor, purchase.Amount.Currency, paying.ID), HolderID: paying.HolderID}
+	o := &state{Facts: facts(origin, purchase.Amount, paying.ID), HolderID: paying.HolderID}
 	op.Resources.CardID = paying.ID
-
-	outstanding, err := operation.WithKey(tx, caller.WalletID, outstandingKey(caller.ConnectionID))
-	if err != nil {
-		return Result{}, err
-	}
-	if outstanding != nil {
-		return Result{Operation: outstanding}, recall(tx, outstanding, o.Facts)
-	}
 
 	approval, err := mandate.ForFacts(tx, caller.ConnectionID, o.Facts)
 	if err != nil {
@@ -128,13 +130,26 @@ func (f *Flow) begin(tx *store.Tx, caller identity.Caller, purchase operation.Pu
 	return f.authorize(tx, op, o, *paying)
 }
 
+// facts are a checkout's identity.
+func facts(origin string, amount money.Money, cardID string) string {
+	return fmt.Sprintf("%s %d %s %s", origin, amount.Minor, amount.Currency, cardID)
+}
+
 // recall asks for the outstanding order's card again.
-func recall(tx *store.Tx, op *operation.Operation, facts string) error {
+func recall(tx *store.Tx, op *operation.Operation, origin string, amount money.Money, cardID string) error {
 	o, err := operation.StateOf[state](op)
 	if err != nil {
 		return err
 	}
-	if o.Facts != facts {
+	usual, err := wallet.FindCard(tx, op.WalletID, "")
+	if err != nil {
+		return err
+	}
+	if usual != nil {
+		cardID = cmp.Or(cardID, usual.ID)
+	}
+	// With no default left, a request that names no card can only mean the order's own.
+	if o.Facts != facts(origin, amount, cmp.Or(cardID, op.Resources.CardID)) {
 		return fault.New(Outstanding, "A card for %s at %s is still outstanding. Report it with confirm_result first (orderId %s, paymentExecutionDetailId %s, operationId %s), or repeat its facts (paymentInstrumentId %s) to get it again.",
 			op.Purchase.Amount, op.Purchase.Merchant, op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID, op.Resources.CardID)
 	}
@@ -182,7 +197,7 @@ func (f *Flow) needDefaultCard(tx *store.Tx, op *operation.Operation) (Result, e
 	f.Spend.AskForCard(tx, op)
 	result, err := awaitSetup(tx, op)
 	if err == nil {
-		result.WalletCards, err = wallet.Cards(tx, op.WalletID)
+		result.WalletCards, err = f.WalletCards(tx, op.WalletID)
 	}
 	return result, err
 }
