@@ -30,7 +30,7 @@ func (s *Server) browserPayTools() []Tool {
 		define(Tool{
 			Name: "confirm_result", Title: "Report a card payment", Access: Access{Scopes: identity.PaymentExecute}, Effect: Writes, Idempotent: true,
 			Description: "Report what the merchant showed for a card from get_credential. SUCCEEDED or FAILED only if the page said so; NOT_SUBMITTED if you never submitted the card; " +
-				"UNKNOWN if you did and cannot tell, in which case never pay again. It pays nothing, and can be repeated.",
+				"UNKNOWN if you did and cannot tell, in which case never pay again. It pays nothing, and can be repeated. Try the purchase again only if it returns status FAILED.",
 		}, s.confirmResult),
 		define(Tool{
 			Name: "start_payment_method_action", Title: "Ask to change a card", Access: Access{Scopes: identity.WalletRead}, Effect: Writes,

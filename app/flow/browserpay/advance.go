@@ -43,7 +43,9 @@ func (f *Flow) issue(op *operation.Operation, o *state) call {
 			}
 			o.Card.ID = cardID
 			if !op.Final() && o.Ended == "" {
-				op.Succeed(operation.Message{Code: "credential_issued", Text: "A single-use card was issued. That is not a payment: the agent must use it and report the result."})
+				// This is still read after the card is spent, so it must not ask for a payment.
+				op.Succeed(operation.Message{Code: "credential_issued", Text: "A single-use card was issued. This Operation never says whether it was charged: " +
+					"read list_transactions for that, before any new get_credential."})
 			}
 			if o.Ended != "" || o.Report.final() {
 				return f.step(tx, op, o)

@@ -41,7 +41,7 @@ func (f *Flow) AdvanceSetup(ctx context.Context, operationID string) error {
 func (f *Flow) endSetup(tx *store.Tx, op *operation.Operation, status link.Status) error {
 	switch op.Key, op.Upstream = "", strings.ToUpper(string(status)); status {
 	case link.Completed:
-		op.Succeed(operation.Message{Code: "setup_completed", Text: "The owner has done it. Nothing is paid; repeat the call that needed it, with the same facts."})
+		op.Succeed(operation.Message{Code: "setup_completed", Text: "The owner has done it. That pays nothing. If a call needed it and you have not yet repeated that call, repeat it with the same facts."})
 	case link.Cancelled:
 		op.Fail(fault.New("setup_declined", "The owner said no. Do not ask again unless they do."))
 	case link.Expired:

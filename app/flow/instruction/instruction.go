@@ -143,5 +143,5 @@ func (f *Flow) Advance(ctx context.Context, operationID string) error {
 
 func activated(op *operation.Operation) {
 	op.Upstream = strings.ToUpper(string(mandate.Active))
-	op.Succeed(operation.Message{Code: "instruction_active", Text: "The owner approved it. Nothing is paid yet: the agent can now make the purchase, repeating any call that asked for this."})
+	op.Succeed(operation.Message{Code: "instruction_active", Text: "The owner approved it. That pays nothing. If you have not yet made the purchase, make it, repeating any call that asked for this."})
 }
