@@ -7,7 +7,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	sdk "github.com/stripe/stripe-go/v85"
 
@@ -47,11 +46,11 @@ func runWithTestHelpers(t *testing.T, config stripe.Config) {
 	if err := issuer.Check(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	mode := &testMode{Issuer: issuer, ctx: t.Context(), captures: map[string]string{}}
+	mode := &testMode{ctx: t.Context(), captures: map[string]string{}}
 	mode.client = sdk.NewClient(config.SecretKey, sdk.WithBackends(sdk.NewBackendsWithConfig(&sdk.BackendConfig{
 		URL: &config.BaseURL, HTTPClient: config.HTTP, EnableTelemetry: new(false), LeveledLogger: &sdk.LeveledLogger{Level: sdk.LevelNull},
 	})))
-	issuertest.Run(t, mode, mode)
+	issuertest.Run(t, issuer, mode)
 }
 
 func configFor(fake *stripetest.Server) stripe.Config {
@@ -110,7 +109,6 @@ func (i troubled) Activity(ctx context.Context, cardID string) (browserpay.Activ
 
 // testMode plays the merchant through Stripe's test helpers.
 type testMode struct {
-	*stripe.Issuer
 	ctx    context.Context
 	client *sdk.Client
 	// captures has a transaction to refund for each captured authorization.
@@ -118,20 +116,6 @@ type testMode struct {
 }
 
 var _ issuertest.Network = (*testMode)(nil)
-
-// AddHolder also accepts the terms, without which some card programs activate no card.
-func (m *testMode) AddHolder(ctx context.Context, key string, holder browserpay.Holder) (string, error) {
-	holderID, err := m.Issuer.AddHolder(ctx, key, holder)
-	if err != nil {
-		return "", err
-	}
-	_, err = m.client.V1IssuingCardholders.Update(ctx, holderID, &sdk.IssuingCardholderUpdateParams{
-		Individual: &sdk.IssuingCardholderUpdateIndividualParams{CardIssuing: &sdk.IssuingCardholderUpdateIndividualCardIssuingParams{
-			UserTermsAcceptance: &sdk.IssuingCardholderUpdateIndividualCardIssuingUserTermsAcceptanceParams{Date: new(time.Now().Unix()), IP: new("192.0.2.1")},
-		}},
-	})
-	return holderID, err
-}
 
 func (m *testMode) Charge(card issuertest.Card, amount int64) (string, error) {
 	a, err := m.client.V1TestHelpersIssuingAuthorizations.Create(m.ctx, &sdk.TestHelpersIssuingAuthorizationCreateParams{Card: &card.ID, Amount: &amount})
