@@ -19,6 +19,7 @@ type TravelOrder struct {
 	Funds            Funds            `json:"funds"`
 	ApprovalURL      string           `json:"approvalUrl,omitempty"`
 	ConfirmURL       string           `json:"confirmUrl,omitempty"`
+	ReviewURL        string           `json:"reviewUrl,omitempty"`
 	ExpiresAt        time.Time        `json:"expiresAt,omitzero"`
 	BookingReference string           `json:"bookingReference,omitempty"`
 	FailureCode      string           `json:"failure_code,omitempty"`
@@ -58,6 +59,13 @@ func (s *Server) travelOrder(order travel.Order) TravelOrder {
 		view.ConfirmURL, view.Next = s.Site.URL(order.OwnerLink), order.Why+" Give the user confirmUrl now. "+view.Next
 	case view.Final:
 		view.Next = "This is final, so stop waiting. Tell the user the outcome, and repeat funds.message."
+	}
+	if order.Status == travel.ManualReview && order.OwnerLink != "" {
+		view.ReviewURL = s.Site.URL(order.OwnerLink)
+		view.Next += " The result is unknown, not failed: give the user reviewUrl. Do not order again unless they ask, as that could pay twice."
+	}
+	if funds == spend.RefundPending {
+		view.Next += " The refund has not arrived yet; get_travel_order shows it once it has."
 	}
 	if p := order.Pricing; p != nil {
 		show := order.Amount.Currency.Of

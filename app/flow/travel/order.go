@@ -42,6 +42,9 @@ func describe(tx *store.Tx, op *operation.Operation) (Order, error) {
 	if order.Status == PendingApproval || order.Status == Held {
 		order.OwnerLink, order.Why, order.ExpiresAt = op.Next.Params.RedirectURL, op.Messages[0].Text, cmp.Or(o.HeldUntil, op.Next.ExpiresAt)
 	}
+	if op.At(operation.ContactSupport) {
+		order.OwnerLink = op.Next.Params.RedirectURL
+	}
 	if o.Failure != "" {
 		order.Failure = Failure{o.Failure, o.reason()}
 	}

@@ -133,7 +133,10 @@ func TestAnUnknownPaymentIsForTheOwnerToResolve(t *testing.T) {
 		tr := setOff(t, paysAlone)
 		order := tr.flyToPayment("payment_unknown")
 		tr.Skip(pastReview)
-		Contains(t, tr.reaches(order, unknown).Funds.Message, "Nobody knows")
+		order = tr.reaches(order, unknown)
+		Contains(t, order.Funds.Message, "Nobody knows")
+		Contains(t, order.Next, "Do not order again", "reviewUrl")
+		Equal(t, "the review link", order.ReviewURL, tr.URL+"/app/review")
 		// The owner answers while the airline is being asked, two days on.
 		asking := tr.airline.gate("after FindCharge")
 		tr.Skip(48 * time.Hour)
@@ -151,6 +154,7 @@ func TestAnUnknownPaymentIsForTheOwnerToResolve(t *testing.T) {
 		Eventually(t, "the Operation ends", func() bool {
 			return State(tr.agent.Read(mcp.Envelope{OperationID: order.OrderID})) == "FAILED review_ended"
 		})
+		Equal(t, "the link once the review is over", tr.read(order).ReviewURL, "")
 	}
 }
 

@@ -32,6 +32,7 @@ function draw() {
     element("div", "actions",
       order.approvalUrl && linkButton("Review and approve", order.approvalUrl),
       order.confirmUrl && linkButton("Review and pay", order.confirmUrl),
+      order.reviewUrl && linkButton("Open the review", order.reviewUrl),
       !order.final && order.expiresAt && element("small", "", `Expires ${new Date(order.expiresAt).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })}`),
       unsettled && button("Check again", poll)),
     itineraryView(order.itinerary),
