@@ -1,7 +1,6 @@
 package spend
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -58,8 +57,7 @@ func (p *Payment) CreditRefund(tx *store.Tx, refundID string, amount int64) erro
 	if err := p.saveRefund(tx, refundID, amount, refundCredited); err != nil {
 		return err
 	}
-	// A purchase may be waiting for these funds.
-	return cmp.Or(p.post(tx, ledger.Refund, amount), operation.WakeWallet(tx, p.WalletID))
+	return p.post(tx, ledger.Refund, amount)
 }
 
 // DeclineRefund records the provider's no.
