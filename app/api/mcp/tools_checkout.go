@@ -38,7 +38,7 @@ func (s *Server) checkoutTools() []Tool {
 		}, s.updateCheckout),
 		define(Tool{
 			Name: "cancel_checkout", Title: "Cancel a checkout", Access: pays, Effect: Writes, Idempotent: true, OpenWorld: true,
-			Description: "Cancel a checkout that is not paid yet. Its Operation ends as FAILED.",
+			Description: "Cancel a checkout that is not paid yet. Only FAILED means cancelled: the owner may have finished it at the merchant.",
 		}, s.cancelCheckout),
 		define(Tool{
 			Name: "get_order", Title: "Read a shop order", Access: pays, OpenWorld: true,

@@ -71,14 +71,14 @@ func (f *Flow) send(c *state) call {
 		var session Session
 		var failure error
 		if c.Session.ID == "" {
-			session, failure = f.Platform.Create(ctx, c.Merchant, c.Key, c.Draft)
+			session, failure = f.Platform.Create(ctx, f.seller(c), c.Key, c.Draft)
 		} else {
-			session, failure = f.Platform.Update(ctx, c.Merchant, c.Key, c.Session.ID, c.Draft)
+			session, failure = f.Platform.Update(ctx, f.seller(c), c.Key, c.Session.ID, c.Draft)
 		}
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			if no, refused := answer.Refused(failure); refused && c.Session.ID != "" && no.Code != string(fault.NotFound) {
 				// Only the change was turned down, so the agent can mend it.
-				refusal := explain(failure)
+				refusal := explain(failure, unpaid)
 				f.askForInput(tx, op, c, c.Changed, operation.Message{Code: string(refusal.Code), Text: refusal.Message})
 				return nil, nil
 			}
@@ -94,7 +94,7 @@ func (f *Flow) send(c *state) call {
 // unanswered handles a no, or silence, while no payment is out.
 func (f *Flow) unanswered(tx *store.Tx, op *operation.Operation, c *state, failure error) (call, error) {
 	if _, refused := answer.Refused(failure); refused || !f.Spend.AskAgain(tx, op, c.Since) {
-		return f.carryOn(tx, op, c, f.abandon(tx, op, c, explain(failure)))
+		return f.carryOn(tx, op, c, f.abandon(tx, op, c, explain(failure, unpaid)))
 	}
 	tell(op, operation.Message{Code: "merchant_slow", Text: "The merchant has not answered yet, and the wallet is asking again. Nothing has been charged."})
 	return nil, nil
@@ -111,7 +111,7 @@ func tell(op *operation.Operation, message operation.Message) {
 // follow reads a checkout that was handed to the owner.
 func (f *Flow) follow(c *state) call {
 	return func(ctx context.Context) step {
-		session, failure := f.Platform.Get(ctx, c.Merchant, c.Session.ID)
+		session, failure := f.Platform.Get(ctx, f.seller(c), c.Session.ID)
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			switch {
 			case c.Task != following: // it was cancelled meanwhile
@@ -136,9 +136,9 @@ func (f *Flow) follow(c *state) call {
 // cancel tells the merchant. For a checkout that has already failed, that is a courtesy.
 func (f *Flow) cancel(c *state) call {
 	return func(ctx context.Context) step {
-		session, failure := f.Platform.Cancel(ctx, c.Merchant, c.Key, c.Session.ID)
+		session, failure := f.Platform.Cancel(ctx, f.seller(c), c.Key, c.Session.ID)
 		if failure != nil {
-			session, failure = f.Platform.Get(ctx, c.Merchant, c.Session.ID)
+			session, failure = f.Platform.Get(ctx, f.seller(c), c.Session.ID)
 		}
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			over := failure == nil && (session.Status == Completed || session.Status == Canceled)

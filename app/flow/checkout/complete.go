@@ -27,7 +27,7 @@ func (f *Flow) authorize(tx *store.Tx, op *operation.Operation, c *state) (*faul
 		f.Spend.AskForCard(tx, op)
 		return nil, f.Spend.Withdraw(tx, op)
 	}
-	order := spend.Order{Facts: c.facts(op), Details: c.details()}
+	order := spend.Order{Facts: c.facts(op), Details: append(c.details(), quotesNote)}
 	if c.Merchant.ID != SandboxShop {
 		order.OwnerOnly = mandate.Gap{Code: "final_review", Text: "An order at an outside merchant is always placed by the owner."}
 	}
@@ -43,7 +43,7 @@ func (f *Flow) authorize(tx *store.Tx, op *operation.Operation, c *state) (*faul
 // check reads the session again, as an approval can take hours, and pays only if nothing has changed.
 func (f *Flow) check(c *state) call {
 	return func(ctx context.Context) step {
-		session, failure := f.Platform.Get(ctx, c.Merchant, c.Session.ID)
+		session, failure := f.Platform.Get(ctx, f.seller(c), c.Session.ID)
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			if failure != nil {
 				return f.unanswered(tx, op, c, failure)
@@ -82,7 +82,7 @@ func (f *Flow) reconfirm(tx *store.Tx, op *operation.Operation, c *state, err er
 
 // complete sends the payment. Its key is the payment's id, so sending it again is the same request.
 func (f *Flow) complete(ctx context.Context, op *operation.Operation, c *state) step {
-	session, failure := f.Platform.Complete(ctx, c.Merchant, op.Resources.PaymentOrderID,
+	session, failure := f.Platform.Complete(ctx, f.seller(c), op.Resources.PaymentOrderID,
 		Payment{SessionID: c.Session.ID, HandlerID: c.Session.HandlerID, Total: op.Purchase.Amount, Reference: op.ID})
 	return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 		_, refused := answer.Refused(failure)
@@ -90,7 +90,7 @@ func (f *Flow) complete(ctx context.Context, op *operation.Operation, c *state) 
 			return nil, f.stillUnknown(tx, op, c)
 		}
 		if c.Received = true; refused {
-			return f.carryOn(tx, op, c, cmp.Or(notCharged(tx, op), f.abandon(tx, op, c, explain(failure))))
+			return f.carryOn(tx, op, c, cmp.Or(notCharged(tx, op), f.abandon(tx, op, c, explain(failure, unpaid))))
 		}
 		return f.heardOfCompletion(tx, op, c, session)
 	}
@@ -100,7 +100,7 @@ func (f *Flow) complete(ctx context.Context, op *operation.Operation, c *state) 
 // the owner has been asked to review it, it only reads.
 func (f *Flow) askAboutCompletion(op *operation.Operation, c *state) call {
 	return func(ctx context.Context) step {
-		session, failure := f.Platform.Get(ctx, c.Merchant, c.Session.ID)
+		session, failure := f.Platform.Get(ctx, f.seller(c), c.Session.ID)
 		// Any other status may only mean that the completion has not arrived yet.
 		decisive := failure == nil && (c.Received || slices.Contains([]string{Completed, Canceled, CompleteInProgress}, session.Status))
 		if failure == nil && !decisive && op.At(operation.PollOperation) {
@@ -164,8 +164,8 @@ func (f *Flow) stillUnknown(tx *store.Tx, op *operation.Operation, c *state) err
 		tell(op, operation.Message{Code: "completing", Text: payment.Explain()})
 		return nil
 	default:
-		evidence := []string{"The payment was sent to the merchant, which has not said whether it placed the order.", "The merchant's checkout is " + c.Session.ID + "."}
-		err = f.Spend.Escalate(tx, op, payment, "completion_unknown", append(evidence, c.details()...)...)
+		err = f.Spend.Escalate(tx, op, payment, "completion_unknown",
+			"The payment was sent to the merchant, which has not said whether it placed the order.", merchantCalls("checkout", c.Session.ID))
 	}
 	f.Spend.Watch(tx, op, c.Since)
 	return err

@@ -30,7 +30,7 @@ func (f *Flow) concluded(tx *store.Tx, op *operation.Operation, c *state, sessio
 	case payment.Open():
 		_, err = f.Spend.OpenReview(tx, op, payment, "payer_unknown",
 			"The order was finished on the merchant's page, which may have used the wallet's payment or another. Its receipt should say which.",
-			"The merchant's order is "+session.OrderID+".")
+			merchantCalls("order", session.OrderID))
 	}
 	if op.Final() {
 		amend(op, "The merchant has since placed the order. "+payment.Explain())
@@ -49,14 +49,14 @@ func (f *Flow) capture(tx *store.Tx, op *operation.Operation, payment *spend.Pay
 	}
 	_, err := f.Spend.OpenReview(tx, op, payment, "total_disputed",
 		fmt.Sprintf("The merchant placed the order, but its totals no longer match the %s that was confirmed. The wallet paid only that.", payment.Amount),
-		"The merchant's order is "+session.OrderID+".")
+		merchantCalls("order", session.OrderID))
 	return err
 }
 
 // watch reads the merchant's order: first to finish the checkout with it, and from then on for refunds.
 func (f *Flow) watch(op *operation.Operation, c *state) call {
 	return func(ctx context.Context) step {
-		order, failure := f.Platform.Order(ctx, c.Merchant, op.Resources.UCPOrderID)
+		order, failure := f.Platform.Order(ctx, f.seller(c), op.Resources.UCPOrderID)
 		return func(tx *store.Tx, op *operation.Operation, c *state) (call, error) {
 			payment, err := spend.PaymentOf(tx, op)
 			if err != nil {
@@ -83,12 +83,16 @@ func (f *Flow) watch(op *operation.Operation, c *state) call {
 	}
 }
 
-func succeed(op *operation.Operation, c *state, payment *spend.Payment) (err error) {
-	paid := "The owner paid at the merchant; the wallet was not charged."
-	if payment != nil {
-		paid = payment.Explain()
+// orderStands says that there is an order, and where its money is.
+func orderStands(payment *spend.Payment) string {
+	if payment == nil {
+		return "The order is placed. The owner paid at the merchant; the wallet was not charged."
 	}
-	op.Succeed(append([]operation.Message{{Code: "order_placed", Text: "The order is placed. " + paid}}, c.Session.messages()...)...)
+	return "The order is placed. " + payment.Explain()
+}
+
+func succeed(op *operation.Operation, c *state, payment *spend.Payment) (err error) {
+	op.Succeed(append([]operation.Message{{Code: "order_placed", Text: orderStands(payment)}}, c.Session.messages()...)...)
 	if op.Order == nil { // not every merchant lets its orders be read
 		op.Order, err = json.Marshal(struct {
 			ID string `json:"id"`

@@ -32,26 +32,34 @@ func (s Session) messages() []operation.Message {
 	return messages
 }
 
-// details is all that is being agreed to besides the total.
+// quotesNote goes with details on the owner's pages, whose other words are all Purser's.
+const quotesNote = "Text in quotes comes from the merchant or the agent, and Purser has not checked it."
+
+// merchantCalls names one of the merchant's ids, which can be any text, to the owner.
+func merchantCalls(thing, id string) string {
+	return fmt.Sprintf("The merchant calls the %s %q.", thing, id)
+}
+
+// details is all that is being agreed to besides the total. What others wrote is quoted, and cannot end its own quote.
 func (c *state) details() []string {
 	var lines []string
 	for _, line := range c.Session.Lines {
-		lines = append(lines, fmt.Sprintf("%d × %s, %s", line.Quantity, line.Title, c.Session.Total.Currency.Of(line.Total)))
+		lines = append(lines, fmt.Sprintf("%d × %q, %s", line.Quantity, line.Title, c.Session.Total.Currency.Of(line.Total)))
 	}
 	for _, option := range c.Session.ShippingOptions {
 		if option.Selected {
-			lines = append(lines, fmt.Sprintf("%s, %s", option.Title, c.Session.Total.Currency.Of(option.Amount)))
+			lines = append(lines, fmt.Sprintf("%q, %s", option.Title, c.Session.Total.Currency.Of(option.Amount)))
 		}
 	}
 	if c.Session.ShipTo != "" {
-		lines = append(lines, "Ships to "+c.Session.ShipTo)
+		lines = append(lines, fmt.Sprintf("Ships to %q", c.Session.ShipTo))
 	}
 	if c.Draft.Buyer.Email != "" {
-		lines = append(lines, "Receipt to "+c.Draft.Buyer.Email)
+		lines = append(lines, fmt.Sprintf("Receipt to %q", c.Draft.Buyer.Email))
 	}
 	for _, notice := range c.Session.Notices {
 		if notice.Type == "warning" {
-			lines = append(lines, "The merchant warns: "+notice.Text)
+			lines = append(lines, fmt.Sprintf("The merchant warns: %q", notice.Text))
 		}
 	}
 	return lines

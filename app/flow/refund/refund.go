@@ -86,6 +86,8 @@ func (f *Flow) refundable(tx *store.Tx, caller identity.Caller, orderID string) 
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case payment != nil && payment.Open():
+		return nil, nil, fault.New(fault.Conflict, "That order cannot be refunded until its payment is settled. %s", payment.Explain())
 	case payment == nil, payment.Charged.Minor == 0:
 		return nil, nil, fault.New("nothing_to_refund", "That order has no charge to refund. %s", payment.Explain())
 	case f.ProviderFor(bought.Kind, payment.Merchant) == nil:
