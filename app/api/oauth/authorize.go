@@ -30,7 +30,7 @@ func (s *Server) ParseRequest(ctx context.Context, query url.Values) (Request, e
 	if query.Get("client_id") == "" {
 		return Request{}, fault.New(invalidRequest, "The link has no client_id. Start again from the app that you are connecting.")
 	}
-	c, err := s.clients.Find(ctx, query.Get("client_id"))
+	c, err := s.clients.Find(ctx, query.Get("client_id"), s.admit)
 	if err != nil {
 		return Request{}, err
 	}

@@ -19,15 +19,22 @@ type registration struct {
 	Scope         string   `json:"scope"`
 }
 
-// register is RFC 7591.
-func (s *Server) register(w http.ResponseWriter, r *http.Request) {
+// admit throttles what lets a stranger add a client: registering, and naming a metadata document.
+func (s *Server) admit() error {
 	now := s.clients.DB.Now()
 	if err := s.registrations.Check("", now); err != nil {
+		return err
+	}
+	s.registrations.Spend("", now)
+	return nil
+}
+
+// register is RFC 7591.
+func (s *Server) register(w http.ResponseWriter, r *http.Request) {
+	if err := s.admit(); err != nil {
 		s.fail(w, err)
 		return
 	}
-	s.registrations.Spend("", now)
-
 	var metadata client.Metadata
 	if json.NewDecoder(r.Body).Decode(&metadata) != nil {
 		s.fail(w, fault.New("invalid_client_metadata", "The body must be JSON of at most %d KB, with redirect_uris as a list of strings.", maxBodyBytes>>10))
@@ -39,7 +46,7 @@ func (s *Server) register(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	writeJSON(w, http.StatusCreated, registration{
-		Metadata: client.Metadata{ClientID: c.ID, ClientName: c.Name, RedirectURIs: c.RedirectURIs}, IssuedAt: now.Unix(),
+		Metadata: client.Metadata{ClientID: c.ID, ClientName: c.Name, RedirectURIs: c.RedirectURIs}, IssuedAt: s.clients.DB.Now().Unix(),
 		GrantTypes: grantTypes, ResponseTypes: responseTypes, AuthMethod: authMethod, Scope: identity.SelfService.String(),
 	})
 }

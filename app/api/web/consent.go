@@ -2,7 +2,6 @@ package web
 
 import (
 	"net/url"
-	"strings"
 
 	"purser/app/api/oauth"
 	"purser/app/base/fault"
@@ -23,10 +22,10 @@ func (s *Server) authorizing(h func(*visit, oauth.Request) error) handler {
 		case request.Fault == nil:
 			v.policy = consentPolicy
 			return private(func(v *visit) error { return h(v, request) })(v)
-		case request.Client.Verified || !strings.HasPrefix(request.RedirectURI, "https:"):
+		case request.Client.Verified || isLoopback(request.RedirectURI):
 			return v.redirect(request.Refuse(request.Fault))
 		}
-		// Anyone can register a site, so redirecting there unasked would lend it this address.
+		// Anyone can register a site or an app's scheme, so redirecting there unasked would lend it this address.
 		return request.Fault
 	}
 }
@@ -66,10 +65,15 @@ func (s *Server) consentPage(v *visit, request oauth.Request) error {
 	return v.render("consent", view)
 }
 
+func isLoopback(uri string) bool {
+	u, err := weburl.Parse(uri)
+	return err == nil && weburl.IsLoopback(u)
+}
+
 func describeRedirect(uri string) string {
 	u, _ := url.Parse(uri) // it was checked when it was matched
 	switch {
-	case weburl.IsLoopback(u) && strings.HasPrefix(u.Scheme, "http"):
+	case isLoopback(uri):
 		return "a program on this device, at " + u.Host
 	case u.Scheme == "https":
 		return "the website " + weburl.ASCIIHost(u)

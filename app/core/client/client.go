@@ -67,7 +67,8 @@ func (r *Registry) MayHave(clientID string) identity.Scopes {
 }
 
 // Find returns the client with this id, fetching its metadata document if need be.
-func (r *Registry) Find(ctx context.Context, clientID string) (Client, error) {
+// admit may refuse a fetch from an origin that is not trusted.
+func (r *Registry) Find(ctx context.Context, clientID string, admit func() error) (Client, error) {
 	c, err := r.Known(ctx, clientID)
 	if _, isDocument := documentURL(clientID); !isDocument {
 		return c, err
@@ -75,7 +76,7 @@ func (r *Registry) Find(ctx context.Context, clientID string) (Client, error) {
 	if err != nil && !fault.Is(err, Unknown) {
 		return Client{}, err
 	}
-	return r.refresh(ctx, clientID, c)
+	return r.refresh(ctx, clientID, c, admit)
 }
 
 // Known is Find without the network.

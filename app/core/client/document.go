@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"purser/app/base/fault"
+	"purser/app/base/throttle"
 	"purser/app/base/weburl"
 )
 
@@ -34,16 +35,18 @@ func documentURL(clientID string) (*url.URL, bool) {
 
 // refresh returns the cached client while it is fresh, and also, however stale,
 // when its document cannot be fetched.
-func (r *Registry) refresh(ctx context.Context, clientID string, cached Client) (Client, error) {
+func (r *Registry) refresh(ctx context.Context, clientID string, cached Client, admit func() error) (Client, error) {
 	if r.DB.Now().Sub(cached.savedAt) < documentFreshFor {
 		return cached, nil
 	}
-	fetched, err := r.fetch(ctx, clientID)
+	fetched, err := r.fetch(ctx, clientID, admit)
 	switch {
 	case err == nil:
 		return fetched, r.save(ctx, fetched)
 	case !cached.savedAt.IsZero():
 		return cached, nil
+	case fault.Is(err, throttle.TooManyAttempts):
+		return Client{}, err
 	}
 	return Client{}, fault.New(Unknown, "The client's metadata document at %s could not be used: %s. Try again%s.", clientID, err, r.alternative())
 }
@@ -59,7 +62,12 @@ func (r *Registry) alternative() string {
 	return ", or set a pre-registered client id in the app: " + strings.Join(ids, " or ")
 }
 
-func (r *Registry) fetch(ctx context.Context, clientID string) (Client, error) {
+func (r *Registry) fetch(ctx context.Context, clientID string, admit func() error) (Client, error) {
+	if !r.Verified(clientID) {
+		if err := admit(); err != nil {
+			return Client{}, err
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, documentTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, clientID, nil)
