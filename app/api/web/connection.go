@@ -1,7 +1,7 @@
 package web
 
 import (
-	"strings"
+	"path"
 
 	"purser/app/base/fault"
 	"purser/app/base/store"
@@ -17,8 +17,8 @@ import (
 type connectionView struct {
 	control.Agent
 	Limits limitsView
-	// Offered is every scope that it could be given.
-	Offered identity.Scopes
+	// Offered is every scope that it could be given. Ticked are those that it has, or that a refused form asked for.
+	Offered, Ticked identity.Scopes
 	// Used are the tools that it has called, and Unused the approvals that it could still spend.
 	Used   []string
 	Unused []*mandate.Mandate
@@ -44,6 +44,9 @@ func (s *Server) connectionPage(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if view.Ticked = view.Scopes; path.Base(v.r.URL.Path) == "scopes" {
+		view.Ticked = v.scopes()
+	}
 	return v.render("connection", view)
 }
 
@@ -64,8 +67,9 @@ func (s *Server) switchOffAutoPay(v *visit) error {
 }
 
 func (s *Server) setScopes(v *visit) error {
-	scopes := identity.ParseScopes(strings.Join(v.r.PostForm["scope"], " "))
-	err := v.change("set permissions", func(tx *store.Tx, actor owner.Actor) error { return s.Control.SetScopes(tx, actor, v.shown(), scopes) })
+	err := v.change("set permissions", func(tx *store.Tx, actor owner.Actor) error {
+		return s.Control.SetScopes(tx, actor, v.shown(), v.scopes())
+	})
 	return v.done(err, page.Connection(v.shown().ConnectionID), "Permissions saved. They apply from the agent's next call.")
 }
 

@@ -2,6 +2,7 @@ package web
 
 import (
 	"net/url"
+	"slices"
 
 	"purser/app/api/oauth"
 	"purser/app/base/fault"
@@ -37,8 +38,9 @@ type consentView struct {
 	// DocumentHost is set for a client that publishes its own metadata.
 	DocumentHost string
 	MayAutoPay   bool
-	// Earlier is the client's connection, if it has one.
+	// Earlier is the connection that it would continue, if it has any, and Others are the rest.
 	Earlier *control.Agent
+	Others  []identity.Connection
 	Limits  limitsView
 }
 
@@ -51,11 +53,13 @@ func (s *Server) consentPage(v *visit, request oauth.Request) error {
 		view.DocumentHost = weburl.ASCIIHost(document)
 	}
 	err := v.read(func(tx *store.Tx) error {
-		connection, found, err := identity.LatestConnection(tx, v.Wallet.ID, request.Client.ID)
-		if !found {
+		live, err := identity.LiveConnections(tx, v.Wallet.ID, request.Client.ID)
+		if len(live) == 0 {
 			return err
 		}
-		earlier, err := s.Control.Describe(tx, connection)
+		chosen := max(0, slices.IndexFunc(live, func(c identity.Connection) bool { return c.ID == v.Query("agent") }))
+		earlier, err := s.Control.Describe(tx, live[chosen])
+		view.Others = slices.Delete(live, chosen, chosen+1)
 		view.Earlier, view.Limits = &earlier, limitsOf(earlier)
 		return err
 	})
@@ -63,6 +67,11 @@ func (s *Server) consentPage(v *visit, request oauth.Request) error {
 		return err
 	}
 	return v.render("consent", view)
+}
+
+// Continuing is this consent page for another of the client's connections.
+func (v *visit) Continuing(connectionID string) string {
+	return v.withQuery(v.r.URL.Path, "agent", connectionID)
 }
 
 func isLoopback(uri string) bool {
@@ -92,7 +101,8 @@ func (s *Server) consent(v *visit, request oauth.Request) error {
 		}
 		consent := control.Consent{
 			Client: request.Client, Authorization: request.Authorization,
-			SearchOnly: v.checked("search_only"), Separate: v.field("earlier") == "separate", Revision: v.revision(),
+			SearchOnly: v.checked("search_only"), Separate: v.field("earlier") == "separate",
+			Earlier: control.Shown{ConnectionID: v.field("connection"), Revision: v.revision()},
 		}
 		if request.Scopes.Has(identity.PaymentAutoPay) && !consent.SearchOnly {
 			if consent.AutoPay, err = v.autoPay(); err != nil {

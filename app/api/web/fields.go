@@ -9,6 +9,7 @@ import (
 	"purser/app/base/fault"
 	"purser/app/base/money"
 	"purser/app/core/control"
+	"purser/app/core/identity"
 	"purser/app/core/mandate"
 )
 
@@ -37,6 +38,10 @@ func (v *visit) revision() int {
 // shown is the connection in the path, at the revision that its form carried.
 func (v *visit) shown() control.Shown {
 	return control.Shown{ConnectionID: v.r.PathValue("id"), Revision: v.revision()}
+}
+
+func (v *visit) scopes() identity.Scopes {
+	return identity.ParseScopes(strings.Join(v.r.PostForm["scope"], " "))
 }
 
 // amount reads a positive amount in the wallet's currency. A message names the field by its label.

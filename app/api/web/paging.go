@@ -11,10 +11,10 @@ type paging struct{ Newest, Older string }
 func paginate[Row any](v *visit, rows []Row, cursor func(Row) string) ([]Row, paging) {
 	var pages paging
 	if v.Query("before") != "" {
-		pages.Newest = v.withCursor(v.r.URL.Path, "")
+		pages.Newest = v.withQuery(v.r.URL.Path, "before", "")
 	}
 	if len(rows) > pageSize {
-		rows, pages.Older = rows[:pageSize], v.withCursor(v.r.URL.Path, cursor(rows[pageSize-1]))
+		rows, pages.Older = rows[:pageSize], v.withQuery(v.r.URL.Path, "before", cursor(rows[pageSize-1]))
 	}
 	return rows, pages
 }
@@ -22,11 +22,11 @@ func paginate[Row any](v *visit, rows []Row, cursor func(Row) string) ([]Row, pa
 // Query returns one parameter of this page's address.
 func (v *visit) Query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
 
-// withCursor returns path with this page's filters, and another cursor or none.
-func (v *visit) withCursor(path, cursor string) string {
+// withQuery returns path with this page's parameters, one of them changed or, if value is empty, left out.
+func (v *visit) withQuery(path, name, value string) string {
 	query := v.r.URL.Query()
-	if query.Del("before"); cursor != "" {
-		query.Set("before", cursor)
+	if query.Del(name); value != "" {
+		query.Set(name, value)
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?")
 }

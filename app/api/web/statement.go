@@ -71,7 +71,7 @@ func (v *visit) statementFilter(agents roster) (ledger.Filter, error) {
 }
 
 func (s *Server) statementPage(v *visit) error {
-	view := statementView{Types: statementTypes, Export: v.withCursor(statementPath+".csv", "")}
+	view := statementView{Types: statementTypes, Export: v.withQuery(statementPath+".csv", "before", "")}
 	err := v.read(func(tx *store.Tx) (err error) {
 		if view.Agents, err = identity.Connections(tx, v.Wallet.ID); err != nil {
 			return err

@@ -22,20 +22,35 @@ type Consent struct {
 	// Separate starts a new connection although the client has one. Otherwise
 	// it continues that one, with all that it has spent.
 	Separate bool
-	// Revision is that of the earlier connection as the page showed it, or zero if it showed none.
-	Revision int
+	// Earlier is the connection that the page offered to continue, if it offered one.
+	Earlier Shown
+}
+
+// connection returns the one that consent is for.
+func (c Consent) connection(tx *store.Tx, walletID string) (identity.Connection, error) {
+	live, err := identity.LiveConnections(tx, walletID, c.Client.ID)
+	switch {
+	case err != nil:
+		return identity.Connection{}, err
+	case c.Separate, len(live) == 0:
+		return identity.NewConnection(tx, walletID, c.Client.ID, c.Client.Name)
+	case c.Earlier.ConnectionID == "":
+		// Two windows signed in at once. They share one budget.
+		return live[0], nil
+	}
+	for _, connection := range live {
+		if c.Earlier == (Shown{connection.ID, connection.Revision}) {
+			return connection, nil
+		}
+	}
+	return identity.Connection{}, errChanged
 }
 
 // Connect grants a client access, and returns its authorization code.
 func (s *Service) Connect(tx *store.Tx, actor owner.Actor, consent Consent) (string, error) {
-	connection, found, err := identity.LatestConnection(tx, actor.WalletID, consent.Client.ID)
-	switch {
-	case err != nil:
+	connection, err := consent.connection(tx, actor.WalletID)
+	if err != nil {
 		return "", err
-	case consent.Separate || !found:
-		connection = identity.NewConnection(tx, actor.WalletID, consent.Client.ID)
-	case consent.Revision != 0 && consent.Revision != connection.Revision:
-		return "", errChanged
 	}
 	if err := actor.RequireVerified(); err != nil {
 		return "", err
@@ -47,7 +62,6 @@ func (s *Service) Connect(tx *store.Tx, actor owner.Actor, consent Consent) (str
 			return "", err
 		}
 	}
-	connection.Name = consent.Client.Name
 	connection.Scopes |= consent.Authorization.Scopes
 	if err := s.bind(tx, &connection, !consent.SearchOnly, consent.AutoPay); err != nil {
 		return "", err
@@ -98,8 +112,11 @@ func (s *Service) CreatePersonalToken(tx *store.Tx, actor owner.Actor, name stri
 	if err := actor.RequireVerified(); err != nil {
 		return "", err
 	}
-	connection := identity.NewConnection(tx, actor.WalletID, "")
-	connection.Name, connection.Scopes, connection.Bound = name, identity.SelfService, true
+	connection, err := identity.NewConnection(tx, actor.WalletID, "", name)
+	if err != nil {
+		return "", err
+	}
+	connection.Scopes, connection.Bound = identity.SelfService, true
 	if err := connection.Save(tx); err != nil {
 		return "", err
 	}

@@ -1,6 +1,8 @@
 package identity
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"purser/app/base/fault"
@@ -27,9 +29,19 @@ type Connection struct {
 
 var errNoConnection = fault.New(fault.NotFound, "There is no such connection.")
 
-// NewConnection returns a connection that is not yet saved.
-func NewConnection(tx *store.Tx, walletID, clientID string) Connection {
-	return Connection{ID: id.New("con"), WalletID: walletID, ClientID: clientID, CreatedAt: tx.Now}
+// NewConnection returns a connection that is not yet saved. If the wallet
+// already has one of that name, it gets a number, so that lists tell them apart.
+func NewConnection(tx *store.Tx, walletID, clientID, name string) (Connection, error) {
+	others, err := Connections(tx, walletID)
+	taken := map[string]bool{}
+	for _, other := range others {
+		taken[strings.ToLower(other.Name)] = true
+	}
+	c := Connection{ID: id.New("con"), WalletID: walletID, ClientID: clientID, Name: name, CreatedAt: tx.Now}
+	for n := 2; taken[strings.ToLower(c.Name)]; n++ {
+		c.Name = fmt.Sprintf("%s (%d)", name, n)
+	}
+	return c, err
 }
 
 // Revoked reports whether the owner has ended the connection.
@@ -43,7 +55,7 @@ func (c *Connection) Save(tx *store.Tx) error {
 	c.Revision++
 	return tx.Exec(`
 		INSERT INTO connections (`+connectionColumns+`) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET name = excluded.name, scopes = excluded.scopes, bound = excluded.bound,
+		ON CONFLICT (id) DO UPDATE SET scopes = excluded.scopes, bound = excluded.bound,
 			revision = excluded.revision, revoked_at = excluded.revoked_at`,
 		c.ID, c.WalletID, c.ClientID, c.Name, c.Scopes, c.Bound, c.Revision, c.CreatedAt, c.RevokedAt)
 }
@@ -61,14 +73,10 @@ func LoadConnection(tx *store.Tx, walletID, connectionID string) (Connection, er
 	return scanConnection(tx.Row(`SELECT `+connectionColumns+` FROM connections WHERE id = ? AND wallet_id = ?`, connectionID, walletID))
 }
 
-// LatestConnection finds the client's newest live connection to the wallet.
-func LatestConnection(tx *store.Tx, walletID, clientID string) (c Connection, found bool, err error) {
-	c, err = scanConnection(tx.Row(`SELECT `+connectionColumns+` FROM connections
-		WHERE wallet_id = ? AND client_id = ? AND revoked_at IS NULL ORDER BY id DESC LIMIT 1`, walletID, clientID))
-	if fault.Is(err, fault.NotFound) {
-		return c, false, nil
-	}
-	return c, err == nil, err
+// LiveConnections lists a client's connections to the wallet that are not revoked, newest first.
+func LiveConnections(tx *store.Tx, walletID, clientID string) ([]Connection, error) {
+	return store.All(tx, scanConnection, `SELECT `+connectionColumns+` FROM connections
+		WHERE wallet_id = ? AND client_id = ? AND revoked_at IS NULL ORDER BY id DESC`, walletID, clientID)
 }
 
 // Connections lists the wallet's connections, revoked ones too, newest first.
