@@ -17,7 +17,7 @@ import (
 func (v *visit) decision(yes, no string) (bool, error) {
 	pressed := v.field("decision")
 	if pressed != yes && pressed != no {
-		return false, fault.New(fault.Invalid, "The decision must be %s or %s.", yes, no)
+		return false, fault.New(fault.Invalid, "Nothing was changed. Press one of the two buttons: the decision must be %s or %s.", yes, no)
 	}
 	return pressed == yes, nil
 }

@@ -3,7 +3,6 @@ package web_test
 import (
 	"bufio"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"testing"
@@ -17,7 +16,7 @@ const usd = money.Currency("USD")
 
 // repeatPayment adds copies of a wallet's only payment, each for one cent, with their ledger entries and
 // audit rows, all in one millisecond. Making a long history through MCP would take minutes. The audit chain is not kept whole.
-func repeatPayment(t testing.TB, s *Server, count int) {
+func repeatPayment(t *testing.T, s *Server, count int) {
 	t.Helper()
 	_, err := s.SQL().ExecContext(t.Context(), fmt.Sprintf(`
 		BEGIN IMMEDIATE;
@@ -36,7 +35,7 @@ func repeatPayment(t testing.TB, s *Server, count int) {
 }
 
 // longHistory returns a wallet with that many payments, and the pages that could grow with them.
-func longHistory(t testing.TB, payments int) (*Server, *Owner, map[string]string) {
+func longHistory(t *testing.T, payments int) (*Server, *Owner, map[string]string) {
 	t.Helper()
 	s := Start(t, "SANDBOX_OPENING_BALANCE=100000", "SWEEP_INTERVAL=1h")
 	owner := s.SetUp("USD")
@@ -97,28 +96,4 @@ func TestNoPageReadsTheHistory(t *testing.T) {
 		Must(t, rows.Err())
 		Equal(t, "rows", count, 2*30_000+1)
 	})
-}
-
-func BenchmarkPages(b *testing.B) {
-	for _, payments := range []int{1000, 1_000_000} {
-		b.Run(fmt.Sprint(payments, " payments"), func(b *testing.B) {
-			s, owner, pages := longHistory(b, payments)
-			pages["export"] = "/app/statement.csv"
-			for name, link := range pages {
-				if link[0] == '/' {
-					link = s.URL + link
-				}
-				b.Run(name, func(b *testing.B) {
-					for b.Loop() {
-						response, err := owner.HTTP.Get(link)
-						Must(b, err)
-						_, err = io.Copy(io.Discard, response.Body)
-						Must(b, err)
-						Must(b, response.Body.Close())
-						Equal(b, "the status", response.StatusCode, 200)
-					}
-				})
-			}
-		})
-	}
 }

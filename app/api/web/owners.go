@@ -3,10 +3,12 @@ package web
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"purser/app/base/fault"
 	"purser/app/base/store"
+	"purser/app/core/ledger"
 	"purser/app/core/owner"
 	"purser/app/core/page"
 	"purser/app/core/wallet"
@@ -15,10 +17,13 @@ import (
 type ownerView struct {
 	owner.Owner
 	Wallet wallet.Wallet
+	// Funded is the wallet's net funding. An allotment carries it, so that one sent twice counts once.
+	Funded int64
 }
 
 type ownersView struct {
 	Owners []ownerView
+	Open   []owner.Invitation
 	// Invitation is a link that was just made, and is shown only now.
 	Invitation string
 	ExpiresAt  time.Time
@@ -33,17 +38,30 @@ func (s *Server) showOwners(v *visit, view ownersView) (err error) {
 	if view.Owners, err = store.Get(v.ctx(), s.DB, loadOwners); err != nil {
 		return err
 	}
+	if view.Open, err = store.Get(v.ctx(), s.DB, owner.Invitations); err != nil {
+		return err
+	}
 	return v.render("owners", view)
 }
 
 func loadOwners(tx *store.Tx) ([]ownerView, error) {
 	all, err := owner.All(tx)
-	views := make([]ownerView, len(all))
-	for i := 0; err == nil && i < len(all); i++ {
-		views[i].Owner = all[i]
-		views[i].Wallet, err = wallet.Load(tx, all[i].WalletID)
+	if err != nil {
+		return nil, err
 	}
-	return views, err
+	views := make([]ownerView, len(all))
+	for i, o := range all {
+		w, err := wallet.Load(tx, o.WalletID)
+		if err != nil {
+			return nil, err
+		}
+		books, err := ledger.Reconcile(tx, o.WalletID)
+		if err != nil {
+			return nil, err
+		}
+		views[i] = ownerView{o, w, books.Funded}
+	}
+	return views, nil
 }
 
 func (s *Server) allot(v *visit) error {
@@ -60,8 +78,9 @@ func (s *Server) allot(v *visit) error {
 	if !adds {
 		amount = -amount
 	}
+	funded, _ := strconv.ParseInt(v.field("funded"), 10, 64)
 	err = v.change("allot", func(tx *store.Tx, admin owner.Actor) error {
-		return s.Control.Allot(tx, admin, all[i].WalletID, amount)
+		return s.Control.Allot(tx, admin, all[i].WalletID, funded, amount)
 	})
 	return v.done(err, ownersPath, "The balance is changed by "+all[i].Wallet.Currency.Of(amount).String()+".")
 }
@@ -77,6 +96,13 @@ func (s *Server) invite(v *visit) error {
 		return err
 	}
 	return s.showOwners(v, view)
+}
+
+func (s *Server) withdrawInvitation(v *visit) error {
+	err := v.change("withdraw invitation", func(tx *store.Tx, admin owner.Actor) error {
+		return owner.WithdrawInvitation(tx, admin, v.field("invitation"))
+	})
+	return v.done(err, ownersPath, "That invitation is withdrawn, and its link no longer works.")
 }
 
 func (s *Server) disableOwner(v *visit) error {

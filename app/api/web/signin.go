@@ -48,13 +48,10 @@ func (s *Server) setUp(v *visit) error {
 	if err != nil {
 		return err
 	}
-	o, err := store.Put(v.ctx(), s.DB, func(tx *store.Tx) (owner.Owner, error) {
+	err = v.startSession("set up", func(tx *store.Tx) (owner.Owner, error) {
 		return s.Control.OpenAccount(tx, v.ticket(), control.Account{Name: v.field("name"), Password: password, Currency: currency})
 	})
-	if err != nil {
-		return err
-	}
-	return v.done(v.startSession(o, "set up"), page.Home, "Your wallet is open.")
+	return v.done(err, page.Home, "Your wallet is open.")
 }
 
 // checkTicket comes before hashing a password, which a stranger must not be able to make us do.
@@ -76,11 +73,12 @@ func (s *Server) recover(v *visit) error {
 	if err := v.checkTicket(owner.ForRecovery); err != nil {
 		return err
 	}
-	o, err := s.Owners.Recover(v.ctx(), v.ticket(), v.field("password"))
+	password, err := s.Owners.HashPassword(v.field("password"))
 	if err != nil {
 		return err
 	}
-	return v.done(v.startSession(o, "recover"), page.Home, "Your password is set, your passkeys are removed, and every other browser is signed out.")
+	err = v.startSession("recover", func(tx *store.Tx) (owner.Owner, error) { return owner.Recover(tx, v.ticket(), password) })
+	return v.done(err, page.Home, "Your password is set, your passkeys are removed, and every other browser is signed out.")
 }
 
 func (s *Server) signInPage(v *visit) error {
@@ -95,7 +93,7 @@ func (s *Server) signIn(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.done(v.startSession(o, "sign in"), v.next(), "")
+	return v.done(v.startSession("sign in", func(*store.Tx) (owner.Owner, error) { return o, nil }), v.next(), "")
 }
 
 // next is where to go after signing in: only ever one of our own pages.
@@ -107,10 +105,19 @@ func (v *visit) next() string {
 	return v.server.Site.URL(next.RequestURI())
 }
 
-func (v *visit) startSession(o owner.Owner, action string) error {
+// startSession signs in the owner that admit returns. What admit changes commits with the session and the audit row, or not at all.
+func (v *visit) startSession(action string, admit func(*store.Tx) (owner.Owner, error)) error {
 	owners := v.server.Owners
-	ctx, _ := audit.Begin(v.ctx(), v.server.DB, audit.Entry{WalletID: o.WalletID, Action: action})
-	session, err := store.Put(ctx, v.server.DB, func(tx *store.Tx) (string, error) { return owners.StartSession(tx, o.ID) })
+	var o owner.Owner
+	session, err := store.Put(v.ctx(), v.server.DB, func(tx *store.Tx) (session string, err error) {
+		if o, err = admit(tx); err != nil {
+			return "", err
+		}
+		if session, err = owners.StartSession(tx, o.ID); err != nil {
+			return "", err
+		}
+		return session, audit.Record(tx, audit.Entry{WalletID: o.WalletID, Action: action})
+	})
 	if err != nil {
 		return err
 	}

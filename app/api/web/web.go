@@ -129,6 +129,7 @@ func (s *Server) Register(mux *http.ServeMux) {
 		"GET " + ownersPath:                    private(s.ownersPage),
 		"POST " + ownersPath + "/{id}/allot":   private(form(s.allot, s.ownersPage)),
 		"POST " + ownersPath + "/invite":       private(form(s.invite, s.ownersPage)),
+		"POST " + ownersPath + "/withdraw":     private(form(s.withdrawInvitation, s.ownersPage)),
 		"POST " + ownersPath + "/{id}/disable": private(form(s.disableOwner, s.ownersPage)),
 		"POST " + ownersPath + "/{id}/enable":  private(form(s.enableOwner, s.ownersPage)),
 

@@ -74,7 +74,15 @@ func (s *Service) TopUp(tx *store.Tx, actor owner.Actor, amount int64) error {
 }
 
 // Allot adds to an owner's balance or, for a negative amount, takes from it.
-func (s *Service) Allot(tx *store.Tx, admin owner.Actor, walletID string, amount int64) error {
+// funded is the wallet's net funding as the page showed it.
+func (s *Service) Allot(tx *store.Tx, admin owner.Actor, walletID string, funded, amount int64) error {
+	books, err := ledger.Reconcile(tx, walletID)
+	if err != nil {
+		return err
+	}
+	if books.Funded != funded {
+		return fault.New(fault.Conflict, "That balance was already changed after the page was shown, so it was not changed again. Check it first.")
+	}
 	return fund(tx, walletID, amount, admin.RequireAdmin())
 }
 

@@ -33,6 +33,8 @@ const NeedsVerification fault.Code = "verification_required"
 // ErrUnverified stops a change that a cookie alone may not make.
 var ErrUnverified = fault.New(NeedsVerification, "Confirm that it is you to make this change.")
 
+var errNotAdmin = fault.New(fault.NotFound, "Only the admin can do that.")
+
 // Actor is a signed-in owner. An agent may be driving their browser, so only
 // an Actor that Verify returned can widen what agents may do.
 type Actor struct {
@@ -51,7 +53,7 @@ func (a Actor) RequireVerified() error {
 // RequireAdmin refuses anyone but the admin, freshly verified.
 func (a Actor) RequireAdmin() error {
 	if !a.Admin {
-		return fault.New(fault.NotFound, "Only the admin can do that.")
+		return errNotAdmin
 	}
 	return a.RequireVerified()
 }

@@ -1,7 +1,6 @@
 package owner
 
 import (
-	"context"
 	"time"
 
 	"purser/app/base/fault"
@@ -31,14 +30,6 @@ func IssueTicket(tx *store.Tx, purpose Purpose, ownerID string, ttl time.Duratio
 	return addTicket(tx, purpose, ownerID, ttl)
 }
 
-// Invite returns a setup ticket for one more owner. Other invitations stay good.
-func Invite(tx *store.Tx, actor Actor, ttl time.Duration) (string, error) {
-	if err := actor.RequireAdmin(); err != nil {
-		return "", err
-	}
-	return addTicket(tx, ForSetup, "", ttl)
-}
-
 func addTicket(tx *store.Tx, purpose Purpose, ownerID string, ttl time.Duration) (string, error) {
 	ticket := secret.New(string(purpose))
 	return ticket, tx.Exec(`INSERT INTO tickets (token_hash, purpose, owner_id, expires_at) VALUES (?, ?, NULLIF(?, ''), ?)`,
@@ -62,22 +53,16 @@ func UseTicket(tx *store.Tx, purpose Purpose, ticket string) (ownerID string, er
 
 // Recover uses a recovery ticket: it sets the password, removes every passkey
 // and signs out every browser.
-func (s *Service) Recover(ctx context.Context, ticket, password string) (Owner, error) {
-	hash, err := s.HashPassword(password)
+func Recover(tx *store.Tx, ticket string, password PasswordHash) (Owner, error) {
+	ownerID, err := UseTicket(tx, ForRecovery, ticket)
 	if err != nil {
 		return Owner{}, err
 	}
-	return store.Put(ctx, s.db, func(tx *store.Tx) (Owner, error) {
-		ownerID, err := UseTicket(tx, ForRecovery, ticket)
-		if err != nil {
-			return Owner{}, err
-		}
-		if err := setPassword(tx, ownerID, hash, ""); err != nil {
-			return Owner{}, err
-		}
-		if err := tx.Exec(`DELETE FROM passkeys WHERE owner_id = ?`, ownerID); err != nil {
-			return Owner{}, err
-		}
-		return Load(tx, ownerID)
-	})
+	if err := setPassword(tx, ownerID, password, ""); err != nil {
+		return Owner{}, err
+	}
+	if err := tx.Exec(`DELETE FROM passkeys WHERE owner_id = ?`, ownerID); err != nil {
+		return Owner{}, err
+	}
+	return Load(tx, ownerID)
 }
