@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/webauthn"
 	"github.com/chromedp/chromedp"
@@ -158,6 +159,21 @@ func TestAnAssertionIsGoodOnce(t *testing.T) {
 	apptest.Must(t, err)
 	apptest.Contains(t, browser.post("/app/top-up", form), misusedAssertion)
 	agent.HasMoney(10_005_00, 0)
+}
+
+func TestAnAssertionExpiresAndOnlyAFreshOneRemovesThePasskey(t *testing.T) {
+	t.Parallel()
+	server := apptest.Start(t)
+	browser, _ := passkeyWallet(t, server.Site)
+	remove := "/app/passkeys/" + apptest.Query[string](server, `SELECT id FROM passkeys`) + "/remove"
+	form := browser.signedForm("Remove", nil)
+	server.Skip(5 * time.Minute)
+	apptest.Contains(t, browser.post(remove, form), misusedAssertion)
+	apptest.Contains(t, browser.post(remove, url.Values{"csrf": form["csrf"], "password": {apptest.Password}}), "Confirm with your passkey")
+
+	browser.open(server.URL + "/app/security")
+	browser.press("Remove", nil)
+	browser.shows("Passkey removed", "Your password")
 }
 
 func TestRecoverRemovesPasskeys(t *testing.T) {

@@ -98,6 +98,7 @@ func TestEveryPageOfABusyWalletIsSound(t *testing.T) {
 	browser, w := newInspector(t), sample.Month(t)
 	w.AskForEverything()
 	w.Invite(w.Owner, "Second", "EUR")
+	sample.Connect(w.Server, w.Owner, "codex", drive.Fields{"earlier": "separate"})
 	oddName := "متجر <b>茶叶</b> 👩‍🍳 " + strings.Repeat("W", 40)
 	odd := sample.Connect(w.Server, w.Owner, sample.Register(w.Server, oddName), nil)
 	pages := map[string]string{

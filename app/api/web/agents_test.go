@@ -54,6 +54,12 @@ func TestConsentWidensOnlyTheAgentThatItShowed(t *testing.T) {
 	Must(t, err)
 	Equal(t, "the older agent can auto-pay", older.Connection().CanAutoPay, false)
 	Equal(t, "the status", answer.Status, http.StatusConflict)
+
+	// Nor does the last one's going turn "continue" into a new budget with nothing spent.
+	owner.Click(older.Connection().LinkURL, "Revoke")
+	answer, err = answer.Press(t.Context(), "Allow", WithPassword(nil))
+	Must(t, err)
+	Equal(t, "with no agent left", answer.Status, http.StatusConflict)
 }
 
 func TestRefusedPermissionsStayAsTheyWereTicked(t *testing.T) {

@@ -32,7 +32,7 @@ func (c Consent) connection(tx *store.Tx, walletID string) (identity.Connection,
 	switch {
 	case err != nil:
 		return identity.Connection{}, err
-	case c.Separate, len(live) == 0:
+	case c.Separate, c.Earlier.ConnectionID == "" && len(live) == 0:
 		return identity.NewConnection(tx, walletID, c.Client.ID, c.Client.Name)
 	case c.Earlier.ConnectionID == "":
 		// Two windows signed in at once. They share one budget.
