@@ -13,6 +13,8 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /out/purser /usr/local/bin/purser
 # A new volume takes its owner from this folder, which is what makes it writable.
 COPY --from=build --chown=65532:65532 /out/data /data
+# For the demo, and for what verify sorts.
+COPY --from=build --chown=65532:65532 /out/data /tmp
 USER 65532:65532
 WORKDIR /data
 VOLUME /data

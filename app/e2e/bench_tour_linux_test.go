@@ -162,7 +162,7 @@ func (t *tour) pages() {
 	for _, view := range [][2]string{
 		{"home", "/app"}, {"agent", connection}, {"statement", "/app/statement"},
 		{"statement, filtered", "/app/statement?agent=" + agentID + "&from=" + yesterday},
-		{"audit log", "/app/audit"}, {"audit log, filtered", "/app/audit?agent=" + agentID + "&action=execute_payment"},
+		{"audit log", "/app/audit"}, {"audit log, filtered", "/app/audit?agent=" + agentID + "&tool=execute_payment"},
 		{"review", "/app/review"}, {"cards", "/app/cards"}, {"connect", "/app/connect"}, {"owners", "/app/owners"}, {"security", "/app/security"},
 		{"consent", t.owner.Authorize("local").URL()}, {"/docs", "/docs"}, {"/shop", "/shop"},
 	} {
