@@ -3,6 +3,7 @@ package operation
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"purser/app/base/store"
@@ -26,6 +27,9 @@ func Run[State any](ctx context.Context, db *store.DB, operationID string, step 
 	for {
 		call, err := store.Put(ctx, db, func(tx *store.Tx) (Call[State], error) {
 			op, err := loadDue(tx, operationID)
+			if errors.Is(err, ErrNotFound) { // it ended and was pruned since it was found due
+				return nil, nil
+			}
 			if err != nil {
 				return nil, err
 			}
