@@ -112,6 +112,9 @@ func (f *Flow) step(tx *store.Tx, op *operation.Operation) (*fault.Error, error)
 
 // pay asks for the money and acts on the answer. It returns a refusal that op does not show.
 func (f *Flow) pay(tx *store.Tx, op *operation.Operation) (*fault.Error, error) {
+	if !slices.ContainsFunc(slices.Concat(f.Merchants, f.TipRecipients), func(p Payee) bool { return p.ID == op.Purchase.Merchant }) {
+		return fault.New(fault.NotFound, "This wallet no longer pays %s. Nothing was charged.", op.Purchase.Merchant), nil
+	}
 	// A prepared payment never changes, so its id is all its facts.
 	decision, err := f.Spend.Authorize(tx, op, spend.Order{Facts: op.ID})
 	if err != nil || decision.Reserved == nil {

@@ -283,3 +283,13 @@ func TestAReleaseWakesAPaymentThatWaitsForFunds(t *testing.T) {
 	}))
 	Equal(t, "once it is free", State(agent.Next(short)), "CONFIRM")
 }
+
+func TestAPayeeThatHasLeftTheConfigIsNotPaid(t *testing.T) {
+	t.Parallel()
+	s := Start(t)
+	agent := s.SetUp("USD").Connect(AutoPay("100", "", ""))
+	prepared := agent.Prepare(1_00)
+	s.Restart("MERCHANTS=[]")
+	Equal(t, "the payment", State(agent.Op("execute_payment", drive.ThreeIDs(prepared))), "FAILED not_found")
+	agent.HasMoney(10_000_00, 0)
+}
