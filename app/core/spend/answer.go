@@ -66,6 +66,9 @@ func (s *Service) adopt(tx *store.Tx, proposal *mandate.Mandate) error {
 // the meantime, approving the update would allow a second purchase unawares.
 func (s *Service) retire(tx *store.Tx, update *mandate.Mandate) error {
 	earlier, err := mandate.Load(tx, update.WalletID, update.Request.Replaces)
+	if fault.Is(err, fault.NotFound) {
+		return nil // retention deletes only one that ended unused
+	}
 	if err != nil {
 		return err
 	}

@@ -154,6 +154,23 @@ func TestUpdatesNeverLeaveTwoInstructions(t *testing.T) {
 	w.canSpend()
 }
 
+func TestAnUpdateOutlivesTheRetentionOfWhatItReplaces(t *testing.T) {
+	w := start(t)
+	original := w.approve(w.create(nil))
+	update := w.act(original, "update", drive.Args{"totalLimit": 60_00})
+	for range 2 {
+		w.Skip(20 * 24 * time.Hour)
+		Contains(t, State(w.agent.Next(update)), "FAILED")
+		update = w.act(update, "sign", nil)
+	}
+	w.Restart()
+	Eventually(t, "the original is deleted", func() bool {
+		return w.agent.Try("get_instruction", drive.Args{"instructionId": original.Resources.InstructionID}) != nil
+	})
+	w.approve(update)
+	w.canSpend(60_00)
+}
+
 func TestCancellingNeedsNoOwner(t *testing.T) {
 	w := start(t)
 	original := w.approve(w.create(nil))
