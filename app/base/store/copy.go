@@ -13,29 +13,33 @@ import (
 // CopyTo writes one snapshot of the database at from, which may be in use, to
 // a private file. The copy gets the name to only once accept has passed it.
 func CopyTo(from, to string, accept func(draft string) error) error {
-	draft, err := os.CreateTemp(filepath.Dir(to), filepath.Base(to)+".*.partial")
+	// A folder also takes whatever is written beside the draft, such as its log.
+	folder, err := os.MkdirTemp(filepath.Dir(to), filepath.Base(to)+".*.partial")
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
+	defer os.RemoveAll(folder)
+	draft := filepath.Join(folder, filepath.Base(to))
 	// SQLite keeps the mode of an empty file, and would give a new one 0644.
-	if err := draft.Close(); err != nil {
+	if err := createPrivate(draft); err != nil {
 		return err
 	}
-	err = visit(from, []string{"synchronous(FULL)"}, func(tx *Tx) error { return tx.Exec(`VACUUM INTO ?`, draft.Name()) })
+	err = visit(from, []string{"synchronous(FULL)"}, func(tx *Tx) error { return tx.Exec(`VACUUM INTO ?`, draft) })
 	if err != nil {
 		return fmt.Errorf("copy %s: %w", from, err)
 	}
-	if err := accept(draft.Name()); err != nil {
+	if err := accept(draft); err != nil {
 		return err
 	}
-	return rename(draft.Name(), to)
+	return rename(draft, to)
 }
 
 // Replace is CopyTo for a database that may exist, and whose Lock the caller holds.
 // The earlier one is kept under the name that Replace returns.
 func Replace(from, path string, accept func(draft string) error) (earlier string, err error) {
-	path = resolve(path)
+	if path, err = locate(path); err != nil {
+		return "", err
+	}
 	err = CopyTo(from, path, func(draft string) error {
 		if err := accept(draft); err != nil {
 			return err

@@ -16,7 +16,11 @@ import (
 // running server, do not take it. The system lifts it when the process ends.
 func Lock(path string) (io.Closer, error) {
 	// Two names for one file must meet at one lock.
-	lock := flock.New(resolve(path)+".lock", flock.SetPermissions(0o600))
+	target, err := locate(path)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(target+".lock", flock.SetPermissions(0o600))
 	held, err := lock.TryLock()
 	if err != nil {
 		return nil, explainOpen(path, err)
@@ -27,24 +31,48 @@ func Lock(path string) (io.Closer, error) {
 	return lock, nil
 }
 
-func resolve(path string) string {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		return target
+// maxLinks ends a loop of symbolic links.
+const maxLinks = 40
+
+// locate follows symbolic links to the file that path names, which need not exist yet.
+func locate(path string) (string, error) {
+	for range maxLinks {
+		// A link's ".." starts from where its folder really is.
+		folder, name := filepath.Split(path)
+		if folder, err := filepath.EvalSymlinks(folder); err == nil {
+			path = filepath.Join(folder, name)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			break
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Dir(path) + string(filepath.Separator) + target
+		}
+		path = target
 	}
-	return path
+	if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
+		return "", fmt.Errorf("%s is a folder, or something else that is not a file; name the database file itself", path)
+	}
+	return path, nil
 }
 
 // createPrivate makes the file with mode 0600, which SQLite copies to its log.
 // It never opens an existing file: closing one drops SQLite's locks on it.
 func createPrivate(path string) error {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
+	if err == nil {
+		return file.Close()
 	}
-	if err != nil {
+	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}
-	return file.Close()
+	// An empty one was made beforehand, perhaps for a container to mount.
+	info, err := os.Stat(path)
+	if err != nil || info.Size() > 0 || info.Mode().Perm() == 0o600 {
+		return err
+	}
+	return os.Chmod(path, 0o600)
 }
 
 // explainOpen adds the path, the user and the likely fix to an error from opening.

@@ -36,6 +36,10 @@ func Inspect(path string, migrations []string, fn func(*Tx) error) error {
 
 // visit gives fn a connection of its own to an existing file.
 func visit(path string, pragmas []string, fn func(*Tx) error) error {
+	path, err := locate(path)
+	if err != nil {
+		return err
+	}
 	if _, err := os.Stat(path); err != nil {
 		return err
 	}

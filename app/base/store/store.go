@@ -32,6 +32,10 @@ type DB struct {
 
 // Open opens the database at path. A new one runs schema; an older one, the migrations that it lacks.
 func Open(path, schema string, now func() time.Time, migrations ...string) (*DB, error) {
+	path, err := locate(path)
+	if err != nil {
+		return nil, err
+	}
 	db := &DB{
 		Now:      now,
 		readers:  make(chan *conn, readerCount),

@@ -169,8 +169,8 @@ func TestOpenExplainsWhatIsWrong(t *testing.T) {
 	}
 	for path, cause := range map[string]string{
 		filepath.Join(folder, "missing", "purser.db"): "create the folder",
-		folder: "chown",
-		text:   "restore a backup",
+		filepath.Join(text, "purser.db"):              "chown",
+		text:                                          "restore a backup",
 		sqliteFile("other.db", "CREATE TABLE theirs (x)"):  "another program",
 		sqliteFile("newer.db", "PRAGMA user_version = 99"): "newer release",
 	} {
