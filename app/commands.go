@@ -40,6 +40,14 @@ func Main(assets Assets) int {
 	// After the first signal, a second one ends the process at once.
 	context.AfterFunc(ctx, stop)
 
+	if err := commands(assets).ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "purser:", err)
+		return 1
+	}
+	return 0
+}
+
+func commands(assets Assets) *cobra.Command {
 	c := &cli{Assets: assets}
 	root := &cobra.Command{
 		Use: "purser", Short: "A wallet that lets AI agents spend within the limits you set. With no command, it serves.",
@@ -59,11 +67,7 @@ func Main(assets Assets) int {
 		&cobra.Command{Use: "healthcheck", Short: "Exit 0 if the server on this machine answers", Args: cobra.NoArgs, RunE: c.healthcheck},
 		&cobra.Command{Use: "version", Short: "Print the build", Args: cobra.NoArgs, Run: printVersion},
 	)
-	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "purser:", err)
-		return 1
-	}
-	return 0
+	return root
 }
 
 func (c *cli) config() (config.Config, error) {

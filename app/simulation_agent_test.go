@@ -79,7 +79,7 @@ func (s *simulation) call(a *agentModel, tool string, args drive.Args) (answer t
 	switch status, failed := errors.AsType[*drive.StatusError](err); {
 	case revoked != (failed && status.Status == http.StatusUnauthorized):
 		s.fail("%s is revoked: %t, and got %v", a.id, revoked, err)
-	case refused && (refusal.Code == string(fault.Internal) || refusal.Code == string(fault.Invalid)), err != nil && !refused && !failed:
+	case refused && (refusal.Code == string(fault.Internal) || refusal.Code == string(fault.Invalid)), err != nil && !refused && !revoked:
 		s.fail("%s failed: %v\n%s", tool, err, &s.log)
 	case barred && answer.Credential != nil:
 		s.fail("the card of %s was shown after its authority had gone", answer.OperationID)

@@ -1,9 +1,12 @@
 package app
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,20 +17,42 @@ import (
 	"purser/app/core/spend"
 )
 
+var printedHead = regexp.MustCompile(`\b\d+:[0-9a-f]{64}\b`)
+
 func (c *cli) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "verify [FILE]", Short: "Check the database, or a backup, and print the audit chain's head", Args: cobra.MaximumNArgs(1)}
-	earlier := cmd.Flags().String("head", "", "a `head` printed before, which the audit chain must still pass through")
+	typed := cmd.Flags().String("head", "", "a `head` printed before, which the audit chain must still pass through")
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		// An empty variable must not skip the check, nor a slip of the hand look like tampering.
+		earlier := printedHead.FindString(strings.ToLower(*typed))
+		if earlier == "" && cmd.Flags().Changed("head") {
+			return fmt.Errorf("--head must be a whole head as verify printed it: a number, a colon and 64 hex digits, not %q", *typed)
+		}
 		if len(args) > 0 {
-			return verify(os.Stdout, args[0], *earlier)
+			return verifyUntil(cmd.Context(), args[0], earlier)
 		}
 		settings, err := c.existing()
 		if err != nil {
 			return err
 		}
-		return verify(os.Stdout, settings.Database, *earlier)
+		return verifyUntil(cmd.Context(), settings.Database, earlier)
 	}
 	return cmd
+}
+
+// verifyUntil is verify for a command, which a signal must be able to stop.
+// The checks only read, so they are left to end with the process.
+func verifyUntil(ctx context.Context, path, earlierHead string) error {
+	verified := make(chan error, 1)
+	if ctx.Err() == nil {
+		go func() { verified <- verify(os.Stdout, path, earlierHead) }()
+	}
+	select {
+	case err := <-verified:
+		return err
+	case <-ctx.Done():
+		return errors.New("interrupted")
+	}
 }
 
 // verify runs every check on one snapshot, and reports each.
@@ -41,7 +66,7 @@ func verify(out io.Writer, path, earlierHead string) error {
 		}{
 			{"file", store.VerifyFile}, {"ledger", ledger.Verify}, {"payments", spend.VerifyPayments}, {"mandates", spend.VerifyMandates},
 			{"audit chain", func(tx *store.Tx) (err error) {
-				head, err = audit.Verify(tx, strings.ToLower(strings.TrimSpace(earlierHead)))
+				head, err = audit.Verify(tx, earlierHead)
 				return err
 			}},
 		} {
