@@ -71,7 +71,9 @@ func verify(out io.Writer, path, earlierHead string) error {
 			}},
 		} {
 			finding := "ok"
-			if err := check.run(tx); err != nil {
+			if err := check.run(tx); store.IsFull(err) {
+				return fmt.Errorf("there is no room for the temporary files that checking the %s needs; make some, or set TMPDIR to another folder: %w", check.name, err)
+			} else if err != nil {
 				faulty, finding = append(faulty, check.name), "FAULT\n  "+strings.ReplaceAll(err.Error(), "\n", "\n  ")
 			}
 			_, _ = fmt.Fprintf(out, "%-12s %s\n", check.name, finding)
