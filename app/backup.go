@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,18 +15,34 @@ import (
 	"purser/app/core/control"
 )
 
+// piped stands for standard output or input, by which a backup gets out of a container and back in.
+const piped = "-"
+
 func (c *cli) backup(cmd *cobra.Command, args []string) error {
 	settings, err := c.existing()
 	if err != nil {
 		return err
 	}
-	if _, err := os.Lstat(args[0]); err == nil {
-		return fmt.Errorf("%s already exists, and a backup replaces nothing; name a new file", args[0])
+	copyTo := func(path string) error {
+		if _, err := os.Lstat(path); err == nil {
+			return fmt.Errorf("%s already exists, and a backup replaces nothing; name a new file", path)
+		}
+		return store.CopyTo(settings.Database, path, func(draft string) error { return verifyUntil(cmd.Context(), os.Stderr, draft, "") })
 	}
-	if err := store.CopyTo(settings.Database, args[0], func(draft string) error { return verifyUntil(cmd.Context(), draft, "") }); err != nil {
+	if args[0] == piped {
+		err = withScratchFile(settings.Database, func(path string) error {
+			if err := copyTo(path); err != nil {
+				return err
+			}
+			return writeOut(path)
+		})
+	} else {
+		err = copyTo(args[0])
+	}
+	if err != nil {
 		return fmt.Errorf("no backup was made: %w", err)
 	}
-	fmt.Printf("Backed up to %s. It holds the wallet's signing key, so keep it private.\n", args[0])
+	fmt.Fprintln(os.Stderr, "Backed up. The copy holds the wallet's signing key, so keep it private.")
 	return nil
 }
 
@@ -39,14 +56,28 @@ func (c *cli) restore(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	defer lock.Close()
-	earlier, err := store.Replace(args[0], settings.Database, func(draft string) error {
-		if err := c.freezeRestored(draft); err != nil {
-			return err
-		}
-		return verifyUntil(cmd.Context(), draft, "")
-	})
+	var earlier string
+	copyFrom := func(path string) (err error) {
+		earlier, err = store.Replace(path, settings.Database, func(draft string) error {
+			if err := c.freezeRestored(draft); err != nil {
+				return err
+			}
+			return verifyUntil(cmd.Context(), os.Stdout, draft, "")
+		})
+		return err
+	}
+	if args[0] == piped {
+		err = withScratchFile(settings.Database, func(path string) error {
+			if err := readIn(path); err != nil {
+				return err
+			}
+			return copyFrom(path)
+		})
+	} else {
+		err = copyFrom(args[0])
+	}
 	if err != nil {
-		return fmt.Errorf("%s was not restored: %w", args[0], err)
+		return fmt.Errorf("nothing was restored: %w", err)
 	}
 	// The whole path shows a restore that was run in the wrong folder.
 	restored, _ := filepath.Abs(settings.Database)
@@ -64,4 +95,32 @@ func (c *cli) freezeRestored(path string) error {
 		return err
 	}
 	return errors.Join(db.Write(context.Background(), control.FreezeRestored), db.Close())
+}
+
+// withScratchFile lends a name in a private folder beside the database, where there should be room for its like.
+func withScratchFile(database string, use func(path string) error) error {
+	folder, err := os.MkdirTemp(filepath.Dir(database), "backup.*.partial")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	return use(filepath.Join(folder, "backup.db"))
+}
+
+func writeOut(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(os.Stdout, file)
+	return errors.Join(err, file.Close())
+}
+
+func readIn(path string) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, os.Stdin)
+	return errors.Join(err, file.Close())
 }

@@ -41,7 +41,7 @@ func TestAnInterruptedCommandStopsAndLeavesNothing(t *testing.T) {
 	interrupt()
 	Contains(t, run(interrupted, t, s.Database, "verify"), "interrupted")
 	Contains(t, run(interrupted, t, s.Database, "backup", filepath.Join(folder, "backup.db")), "no backup was made: interrupted")
-	Contains(t, run(interrupted, t, filepath.Join(folder, "new.db"), "restore", s.Database), "was not restored: interrupted")
+	Contains(t, run(interrupted, t, filepath.Join(folder, "new.db"), "restore", s.Database), "nothing was restored: interrupted")
 	Equal(t, "what is left", namesIn(t, folder), "new.db.lock")
 }
 

@@ -29,23 +29,23 @@ func (c *cli) verifyCommand() *cobra.Command {
 			return fmt.Errorf("--head must be a whole head as verify printed it: a number, a colon and 64 hex digits, not %q", *typed)
 		}
 		if len(args) > 0 {
-			return verifyUntil(cmd.Context(), args[0], earlier)
+			return verifyUntil(cmd.Context(), os.Stdout, args[0], earlier)
 		}
 		settings, err := c.existing()
 		if err != nil {
 			return err
 		}
-		return verifyUntil(cmd.Context(), settings.Database, earlier)
+		return verifyUntil(cmd.Context(), os.Stdout, settings.Database, earlier)
 	}
 	return cmd
 }
 
 // verifyUntil is verify for a command, which a signal must be able to stop.
 // The checks only read, so they are left to end with the process.
-func verifyUntil(ctx context.Context, path, earlierHead string) error {
+func verifyUntil(ctx context.Context, out io.Writer, path, earlierHead string) error {
 	verified := make(chan error, 1)
 	if ctx.Err() == nil {
-		go func() { verified <- verify(os.Stdout, path, earlierHead) }()
+		go func() { verified <- verify(out, path, earlierHead) }()
 	}
 	select {
 	case err := <-verified:

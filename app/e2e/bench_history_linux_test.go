@@ -2,11 +2,12 @@ package e2e
 
 import (
 	"bufio"
+	"bytes"
 	"flag"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -32,7 +33,7 @@ func BenchmarkHistory(b *testing.B) {
 		was, is := median(small.samples[step]), median(large.samples[step])
 		report(step, was, is, is <= max(was*12/10, was+time.Millisecond))
 	}
-	report("One sweep", small.sweepTime(b), large.sweepTime(b))
+	report("One sweep's queries", small.sweepTime(b), large.sweepTime(b))
 	report("Start to first answer", small.restartTime(small.agent), large.restartTime(large.agent))
 
 	report("Beside a paying agent", "1,000 payments", fmt.Sprint(*largeHistory, " payments"))
@@ -98,12 +99,12 @@ func export(b *testing.B, h history) int {
 	response, err := h.owner.HTTP.Do(request)
 	apptest.Must(b, err)
 	defer response.Body.Close()
-	lines, last := bufio.NewScanner(response.Body), ""
+	lines, seeded := bufio.NewScanner(response.Body), 0
 	for lines.Scan() {
-		last = lines.Text()
+		seeded += bytes.Count(lines.Bytes(), []byte(seededDescription))
 	}
 	apptest.Must(b, lines.Err())
-	apptest.Contains(b, last, "USD")
+	apptest.Equal(b, "seeded payments in the export", seeded, h.seeded)
 	return memory(b, h.cmd.Process.Pid, "VmHWM")
 }
 
@@ -116,12 +117,15 @@ func verify(b *testing.B, h history) int { return h.peak(b, "verify") }
 // peak runs a command, and watches its memory.
 func (h history) peak(b *testing.B, args ...string) (kilobytes int) {
 	cmd := command(b, h.settings, args...)
-	cmd.Stderr = os.Stderr
+	var output strings.Builder
+	cmd.Stdout, cmd.Stderr = &output, &output
 	apptest.Must(b, cmd.Start())
 	for highWater := 1; highWater > 0; time.Sleep(10 * time.Millisecond) {
 		highWater = memory(b, cmd.Process.Pid, "VmHWM")
 		kilobytes = max(kilobytes, highWater)
 	}
-	apptest.Must(b, cmd.Wait())
+	if err := cmd.Wait(); err != nil {
+		b.Fatalf("%v: %s", err, &output)
+	}
 	return kilobytes
 }

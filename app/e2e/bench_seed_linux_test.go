@@ -23,9 +23,12 @@ var keep = flag.String("keep", "", "a `folder` in which the benchmark keeps its 
 // history is a running wallet with a past.
 type history struct {
 	*process
-	owner *apptest.Owner
-	agent *apptest.Agent
+	owner  *apptest.Owner
+	agent  *apptest.Agent
+	seeded int
 }
+
+const seededDescription = "An earlier purchase"
 
 // withHistory serves a wallet whose one agent has made so many payments in the last
 // 12 hours, each with five audit rows. Purser's own code writes them, in large batches.
@@ -42,7 +45,7 @@ func withHistory(b *testing.B, payments int) history {
 	owner := p.Stranger()
 	owner.Currency, limits["earlier"] = "USD", "keep"
 	owner.Do("/app", "Sign in", drive.Fields{"name": "Admin"})
-	return history{p, owner, owner.Connect(limits)}
+	return history{p, owner, owner.Connect(limits), payments}
 }
 
 func seed(b *testing.B, path string, payments int) {
@@ -69,7 +72,7 @@ func seed(b *testing.B, path string, payments int) {
 
 func seedPayment(tx *store.Tx, caller identity.Caller, cents int64) error {
 	op := operation.New(caller, operation.Payment, tx.Now)
-	op.Purchase = operation.Purchase{Merchant: "sandbox-shop", MerchantName: "Sandbox Shop", Amount: money.Currency("USD").Of(cents), Description: "An earlier purchase"}
+	op.Purchase = operation.Purchase{Merchant: "sandbox-shop", MerchantName: "Sandbox Shop", Amount: money.Currency("USD").Of(cents), Description: seededDescription}
 	decision, err := new(spend.Service).Authorize(tx, op, spend.Order{Facts: op.ID})
 	if decision.Reserved == nil {
 		return fmt.Errorf("nothing was reserved: %+v: %w", decision, err)

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"io"
 	"net/http"
 	"path"
@@ -81,6 +82,11 @@ func use[Result any](t *tour, tool string, args drive.Args) Result {
 	return apptest.Call[Result](t.agent, tool, args)
 }
 
+// read calls a tool whose answer must hold want.
+func (t *tour) read(tool string, args drive.Args, want string) {
+	apptest.Contains(t.b, string(use[json.RawMessage](t, tool, args)), want)
+}
+
 // op calls a tool that must leave its Operation in this state.
 func (t *tour) op(tool string, args drive.Args, state string) mcp.Envelope {
 	op := use[mcp.Envelope](t, tool, args)
@@ -105,10 +111,11 @@ func (t *tour) reads() {
 	t.step = "Token refresh"
 	t.refresh()
 	t.record("A read through the bridge", timed(t.bridge))
-	for _, tool := range []string{
-		"get_skill_manifest", "get_wallet_connection", "get_account_state", "get_wallet_balance", "list_transactions", "list_catalog_merchants", "list_spendable_instructions",
+	for _, read := range [][2]string{
+		{"get_skill_manifest", "current_version"}, {"get_wallet_connection", `"canAutoPay":true`}, {"get_account_state", "4242"}, {"get_wallet_balance", `"reserved":0`},
+		{"list_transactions", "nextCursor"}, {"list_catalog_merchants", "sandbox-shop"}, {"list_spendable_instructions", "ACTIVE"},
 	} {
-		use[struct{}](t, tool, nil)
+		t.read(read[0], nil, read[1])
 	}
 }
 
@@ -124,7 +131,7 @@ func (t *tour) payments() {
 }
 
 func (t *tour) travel() {
-	use[struct{}](t, "search_airports", drive.Args{"query": "London"})
+	t.read("search_airports", drive.Args{"query": "London"}, "LHR")
 	offers := use[mcp.Offers](t, "search_flights", drive.Args{"origin": "SFO", "destination": "JFK", "date": time.Now().AddDate(0, 1, 0).Format(time.DateOnly)})
 	order := use[mcp.TravelOrder](t, "create_travel_order", drive.Args{"quoteId": offers.Offers[0].QuoteID})
 	for !order.Final {
@@ -135,25 +142,25 @@ func (t *tour) travel() {
 
 func (t *tour) cards() {
 	card := t.op("get_credential", drive.Args{"merchantUrl": "https://shop.example/pay", "amount": 20_00, "currency": "USD"}, "credential_issued")
-	use[struct{}](t, "confirm_result", drive.Args{
+	t.read("confirm_result", drive.Args{
 		"orderId": card.Resources.PaymentOrderID, "paymentExecutionDetailId": card.Resources.PaymentDetailID, "operationId": card.OperationID, "outcome": "NOT_SUBMITTED",
-	})
+	}, "card_not_charged")
 	t.op("start_payment_method_action", drive.Args{"action": "add"}, "REDIRECT_USER")
 	asked := t.op("create_purchase_instruction", drive.Args{"title": "Later", "totalLimit": 9_00, "currency": "USD", "merchants": "shop.example"}, "REDIRECT_USER")
 	t.view("approval", apptest.Link(t.b, asked))
-	use[struct{}](t, "get_instruction", drive.Args{"instructionId": asked.Resources.InstructionID})
+	t.read("get_instruction", drive.Args{"instructionId": asked.Resources.InstructionID}, "PENDING")
 	t.op("start_instruction_action", drive.Args{"instructionId": asked.Resources.InstructionID, "action": "cancel"}, "instruction_cancelled")
 }
 
 func (t *tour) checkout() {
-	use[struct{}](t, "search_catalog", drive.Args{"merchant": "sandbox-shop"})
-	use[struct{}](t, "get_product", drive.Args{"merchant": "sandbox-shop", "productId": "ebook"})
+	t.read("search_catalog", drive.Args{"merchant": "sandbox-shop"}, "mug")
+	t.read("get_product", drive.Args{"merchant": "sandbox-shop", "productId": "ebook"}, "variants")
 	basket := drive.Args{"merchant": "sandbox-shop", "items": drive.Args{"id": "ebook", "quantity": 1}}
 	t.op("cancel_checkout", drive.ThreeIDs(t.op("create_checkout", basket, "PROVIDE_INPUT")), "FAILED")
 	details := drive.ThreeIDs(t.op("create_checkout", basket, "PROVIDE_INPUT"))
 	details["buyer"] = drive.Args{"email": "buyer@example.com"}
 	placed := t.op("complete_checkout", drive.ThreeIDs(t.op("update_checkout", details, "CONFIRM")), "SUCCEEDED")
-	use[struct{}](t, "get_order", drive.Args{"orderId": placed.Resources.UCPOrderID})
+	t.read("get_order", drive.Args{"orderId": placed.Resources.UCPOrderID}, "line_items")
 }
 
 func (t *tour) pages() {

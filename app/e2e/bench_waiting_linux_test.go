@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http/httptrace"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -51,19 +53,28 @@ func BenchmarkWaking(b *testing.B) {
 		fmt.Sprintf("%.1f times the read's p99", float64(percentile(wakes, 99))/float64(percentile(reads, 99))))
 }
 
+// BenchmarkWaiters has each poll wait on an approval of its own.
 func BenchmarkWaiters(b *testing.B) {
 	const waiters = 10_000
-	p := serve(b)
+	p := serve(b, "LIMITS_OPEN_ORDERS=10000", "LIMITS_OPEN_OPERATIONS=10000")
 	owner := p.SetUp("USD")
 	agent := owner.Connect(nil)
-	op, pid := agent.Pay(1_00), p.cmd.Process.Pid
+	ops := make([]mcp.Envelope, waiters)
+	for i := range ops {
+		ops[i] = agent.Pay(1_00)
+	}
+	rejectAll, form, err := owner.Get("/app").Form("Reject all")
+	apptest.Must(b, cmp.Or(err, p.stop()))
+	p.start() // so that no memory is already in hand
+	agent.Balance()
+	pid := p.cmd.Process.Pid
 	before := memory(b, pid, "VmRSS")
 
 	var sent, answered sync.WaitGroup
 	ctx := httptrace.WithClientTrace(b.Context(), &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { sent.Done() }})
-	for range waiters / 100 {
-		sent.Add(100)
-		for range 100 {
+	for some := range slices.Chunk(ops, 100) {
+		sent.Add(len(some))
+		for _, op := range some {
 			answered.Go(func() {
 				if _, err := expect(ctx, agent.Agent, waitFor(op), "approval_rejected"); err != nil {
 					b.Error(err)
@@ -78,7 +89,8 @@ func BenchmarkWaiters(b *testing.B) {
 	time.Sleep(10 * time.Second)
 	report("10,000 waiters", fmt.Sprintf("%d KB each; %v of CPU in 10 s", (memory(b, pid, "VmRSS")-before)/waiters, cpuTime(b, pid)-cpu))
 	report("Answering them all", timed(func() {
-		owner.Click(apptest.Link(b, op), "Reject")
+		_, err := owner.Post(b.Context(), rejectAll, form)
+		apptest.Must(b, err)
 		answered.Wait()
 	}))
 	p.mustVerify()

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -40,18 +41,20 @@ func TestVerifyCatchesWhatWasChanged(t *testing.T) {
 	apptest.Must(t, err)
 
 	for script, finding := range map[string]string{
-		`UPDATE ledger SET amount = 1 WHERE id = 3`:                     "entry 3 does not follow",
-		`DELETE FROM ledger WHERE id IN (6, 7)`:                         "is not what its entries come to",
-		`UPDATE ledger SET posted_at = 0 WHERE id = 3`:                  "on 1970-01-01 is not what",
-		`UPDATE ledger SET target = 'funding' WHERE id = 3`:             "CHECK constraint failed in ledger",
-		`UPDATE wallets SET available = available + 1`:                  "the balance of wallet",
-		`UPDATE payments SET charged = 1`:                               "is not what its entries and refunds come to",
-		`UPDATE mandates SET spent = 0`:                                 "the totals of mandate",
-		`DELETE FROM mandate_minutes; DELETE FROM mandates`:             "the totals of mandate",
-		`DELETE FROM connections`:                                       "points to a missing row of connections",
-		`UPDATE audit SET outcome = 'not_found' WHERE id = 4`:           "row 4 was changed",
-		`DELETE FROM audit WHERE id = 4`:                                "row 4 was changed, added or removed",
-		`DELETE FROM audit WHERE id >= (SELECT max(id) - 1 FROM audit)`: "does not pass through " + head,
+		`UPDATE ledger SET amount = 1 WHERE id = 3`:                        "entry 3 does not follow",
+		`DELETE FROM ledger WHERE id IN (6, 7)`:                            "is not what its entries come to",
+		`UPDATE ledger SET posted_at = 0 WHERE id = 3`:                     "on 1970-01-01 is not what",
+		`UPDATE ledger SET target = 'funding' WHERE id = 3`:                "CHECK constraint failed in ledger",
+		`UPDATE wallets SET available = available + 1`:                     "the balance of wallet",
+		`UPDATE payments SET charged = 1`:                                  "is not what its entries and refunds come to",
+		`UPDATE mandates SET spent = 0`:                                    "the totals of mandate",
+		`DELETE FROM mandate_minutes; DELETE FROM mandates`:                "the totals of mandate",
+		`DELETE FROM mandate_minutes`:                                      "the totals of mandate",
+		`UPDATE mandate_minutes SET captured_before = captured_before + 1`: "the totals of mandate",
+		`DELETE FROM connections`:                                          "points to a missing row of connections",
+		`UPDATE audit SET outcome = 'not_found' WHERE id = 4`:              "row 4 was changed",
+		`DELETE FROM audit WHERE id = 4`:                                   "row 4 was changed, added or removed",
+		`DELETE FROM audit WHERE id >= (SELECT max(id) - 1 FROM audit)`:    "does not pass through " + head,
 	} {
 		changed := filepath.Join(t.TempDir(), "changed.db")
 		_, err := p.run("backup", changed)
@@ -119,4 +122,28 @@ func TestARestoreBringsBackABackupWithEveryWalletFrozen(t *testing.T) {
 	apptest.Must(t, err)
 	p.start()
 	agent.HasMoney(9_970_00, 0)
+}
+
+func TestABackupCanBePipedOutAndBackIn(t *testing.T) {
+	t.Parallel()
+	p := serve(t)
+	agent := p.SetUp("USD").Connect(apptest.AutoPay("100", "", ""))
+	agent.Pay(10_00)
+	backup, err := command(t, p.settings, "backup", "-").Output()
+	apptest.Must(t, err)
+	agent.Pay(20_00)
+	apptest.Must(t, p.stop())
+
+	restore := func(content []byte) error {
+		cmd := command(t, p.settings, "restore", "-")
+		cmd.Stdin = bytes.NewReader(content)
+		return cmd.Run()
+	}
+	apptest.Equal(t, "a backup that was cut short is refused", restore(backup[:len(backup)-4096]) != nil, true)
+	apptest.Must(t, restore(backup))
+	p.start()
+	agent.HasMoney(9_990_00, 0)
+	left, err := filepath.Glob(filepath.Join(filepath.Dir(p.database), "*.partial"))
+	apptest.Must(t, err)
+	apptest.Equal(t, "folders left behind", len(left), 0)
 }

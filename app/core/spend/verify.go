@@ -20,7 +20,7 @@ func VerifyPayments(tx *store.Tx) error {
 }
 
 // VerifyMandates checks each mandate's running totals against its payments. After
-// a renewal, spent may also hold adjustments to earlier payments, so it has only bounds.
+// a renewal, spent may also hold adjustments to earlier payments, so it has only bounds, as the 24-hour window does.
 func VerifyMandates(tx *store.Tx) error {
 	return store.Faults(tx, `
 		SELECT format('the totals of mandate %s are not what its payments come to', coalesce(m.id, t.mandate_id))
@@ -35,5 +35,8 @@ func VerifyMandates(tx *store.Tx) error {
 		FULL JOIN mandates m ON m.id = t.mandate_id
 		WHERE m.reserved IS NOT coalesce(t.reserved, 0) OR m.captured <> coalesce(t.captured, 0)
 			OR m.spent NOT BETWEEN coalesce(t.spent, 0) AND iif(m.period_start IS NULL, coalesce(t.spent, 0), m.captured)
-			OR m.kind <> 'standing' AND t.payments > 1`)
+			OR m.kind <> 'standing' AND t.payments > 1
+			OR m.kind = 'standing' AND m.captured > 0 AND NOT (
+				SELECT max(minute) IS m.last_minute AND min(captured_before) IS 0 AND max(captured_before) < m.captured
+				FROM mandate_minutes WHERE mandate_id = m.id)`)
 }
