@@ -13,6 +13,6 @@ func paceCollector() {
 	const headroom = 32 << 20
 	live := []rtmetrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	rtmetrics.Read(live)
-	debug.SetGCPercent(int(min(max(100*headroom/(1+live[0].Value.Uint64()), 25), 400)))
+	debug.SetGCPercent(int(min(max(100*headroom/(1+live[0].Value.Uint64()), 10), 400)))
 	runtime.AddCleanup(new([32]byte), func(struct{}) { paceCollector() }, struct{}{})
 }

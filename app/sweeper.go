@@ -2,12 +2,11 @@ package app
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"time"
 
+	"purser/app/base/fault"
 	"purser/app/base/store"
 	"purser/app/core/operation"
 )
@@ -107,14 +106,7 @@ func (s *sweeper) sweep(ctx context.Context, tx *store.Tx) error {
 }
 
 func (s *sweeper) work(ctx context.Context, q *queue, id string) {
-	err := func() (err error) {
-		defer func() {
-			if cause := recover(); cause != nil {
-				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
-			}
-		}()
-		return q.run(ctx, id)
-	}()
+	err := fault.Recovered(func() error { return q.run(ctx, id) })
 	if err != nil {
 		// It is still due, so without a pause it would fail again at once.
 		s.report(ctx, q.name, id, err)

@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 )
 
 // Code names a kind of refusal. Packages declare the codes that they raise.
@@ -53,4 +54,14 @@ func Or(err error, refusal *Error) error {
 		return err
 	}
 	return refusal
+}
+
+// Recovered turns a panic in fn into an internal error, for a goroutine that no HTTP server guards.
+func Recovered(fn func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return fn()
 }

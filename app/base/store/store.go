@@ -55,7 +55,9 @@ func (db *DB) open(path, schema string, migrations []string) (err error) {
 	if err := createPrivate(path); err != nil {
 		return err
 	}
-	if db.writePool, err = openPool(path, "synchronous(FULL)", "recursive_triggers(1)", "temp_store(MEMORY)", "journal_size_limit(67108864)"); err != nil {
+	// Rarer checkpoints copy a busy page once instead of four times. The size limit shrinks the log again after a long read.
+	db.writePool, err = openPool(path, "synchronous(FULL)", "recursive_triggers(1)", "temp_store(MEMORY)", "wal_autocheckpoint(4000)", "journal_size_limit(67108864)")
+	if err != nil {
 		return err
 	}
 	if db.readPool, err = openPool(path, "query_only(1)", "temp_store(MEMORY)"); err != nil {

@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime/debug"
+
+	"purser/app/base/fault"
 )
 
 // maxBatch bounds how long the first job of a batch waits for its commit.
@@ -101,7 +102,7 @@ func (db *DB) runJob(control *Tx, j *job) error {
 		return err
 	}
 	j.tx = db.newTx(db.writer)
-	j.err = j.call()
+	j.err = fault.Recovered(j.call)
 	if j.tx.broken != nil {
 		return j.tx.broken
 	}
@@ -113,12 +114,7 @@ func (db *DB) runJob(control *Tx, j *job) error {
 	return control.Exec("RELEASE job")
 }
 
-func (j *job) call() (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic in a write: %v\n%s", cause, debug.Stack())
-		}
-	}()
+func (j *job) call() error {
 	if err := j.run(j.tx); err != nil || j.rider == nil {
 		return err
 	}
