@@ -16,7 +16,7 @@ const orphans = `SELECT format('a row of %s points to a missing row of %s', "tab
 // Inspect runs fn on one snapshot of a database in the newest format, beside
 // any server that is using it. It changes nothing.
 func Inspect(path string, migrations []string, fn func(*Tx) error) error {
-	// With the usual 2 MB cache, checking a large file's indexes takes three times as long.
+	// Checking a large file's indexes reads back and forth, which the usual 2 MB cache makes slow.
 	return visit(path, []string{"query_only(1)", "cache_size(-32000)"}, func(tx *Tx) error {
 		if err := tx.Exec("BEGIN"); err != nil {
 			return err
