@@ -130,6 +130,8 @@ func (f *Flow) receipt(tx *store.Tx, stale *operation.Operation, report Report) 
 		say("card_was_charged", "The issuer shows that the card was charged %s. The money stays spent, and the owner has been asked to review it. Do not pay again.", payment.Charged)
 	case charged:
 		receipt.Status = string(Succeeded)
+	case o.Card.ID != "" && !o.Card.Closed:
+		say("result_unknown", "The owner found no charge, but the issuer has not confirmed that the card is closed. Do not pay again; send this report again later.")
 	default:
 		receipt.Status = string(Failed)
 		say("card_not_charged", "The card is closed, and nothing was charged to it.")

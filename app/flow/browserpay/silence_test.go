@@ -113,3 +113,19 @@ func TestFailedPollsLeaveAnOpenCardAlone(t *testing.T) {
 	w.reports(card, "SUCCEEDED", "SUCCEEDED")
 	Equal(t, "reviews ever opened", Query[int](w.Server, `SELECT count(*) FROM reviews`), 0)
 }
+
+func TestACardIsNotCalledClosedOnTheOwnersWord(t *testing.T) {
+	w := start(t)
+	issuer := w.flakyIssuer()
+	card := w.card(example)
+	issuer.down.Store(true)
+	w.agent.Refused("result_reporting_unavailable", "confirm_result", outcome(card, "FAILED"))
+	w.Skip(reviewAfter)
+	w.comesToReview("issuer_unavailable")
+	w.owner.Do("/app/review", "It was not charged", nil)
+	w.agent.HasMoney(opening, 0)
+	w.reports(card, "FAILED", "PENDING result_unknown")
+
+	w.issuerReturns(issuer)
+	Eventually(t, "the card is closed", func() bool { return w.report(outcome(card, "FAILED")) == "FAILED card_not_charged" })
+}
