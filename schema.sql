@@ -1,4 +1,4 @@
--- Purser's database. A new file runs this script.
+-- Purser's database. A new file runs this script; an older one gets here by app/migrations.go.
 --
 -- Money is in minor units of the wallet's currency. Times are Unix milliseconds.
 -- Tokens are stored as SHA-256 hashes. The constraints and triggers repeat the

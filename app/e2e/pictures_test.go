@@ -32,5 +32,5 @@ func TestPictures(t *testing.T) {
 		apptest.Must(t, os.WriteFile(filepath.Join(apptest.Root(), "docs", "images", name+".png"), picture, 0o600))
 	}
 	take("home", w.URL+"/app", screen{"desktop", 1100, 960, "light"}, 1.25, "Waiting for you")
-	take("approval", w.Pages["approval-checkout"], screen{"phone", 375, 710, "dark"}, 2, "Approve")
+	take("approval", w.Pages["approval-checkout"], screen{"phone", 375, 800, "dark"}, 2, "Approve")
 }
