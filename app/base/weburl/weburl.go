@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+	"unicode"
 
 	"golang.org/x/net/idna"
 )
@@ -30,7 +31,13 @@ func Parse(raw string) (*url.URL, error) {
 
 // Host puts a host and port into normal form.
 func Host(scheme, hostport string) string {
-	return strings.TrimSuffix(strings.ToLower(hostport), ":"+defaultPorts[scheme])
+	lower := strings.Map(func(r rune) rune {
+		if r == 'İ' { // it lowers to a plain i, but in DNS it is another name
+			return r
+		}
+		return unicode.ToLower(r)
+	}, hostport)
+	return strings.TrimSuffix(lower, ":"+defaultPorts[scheme])
 }
 
 // Origin returns the scheme, host and port of u.

@@ -65,3 +65,13 @@ func TestASiteKnowsItsNames(t *testing.T) {
 		}
 	}
 }
+
+func TestNormalFormKeepsALookAlikeHostApart(t *testing.T) {
+	for raw, want := range map[string]string{
+		"https://Inn.Example:443/a": "https://inn.example", "https://MÜNCHEN.example": "https://münchen.example", "https://İnn.example": "https://İnn.example",
+	} {
+		if u, err := weburl.Parse(raw); err != nil || weburl.Origin(u) != want {
+			t.Errorf("%s gave %v, %v; want %s", raw, u, err, want)
+		}
+	}
+}

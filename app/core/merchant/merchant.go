@@ -3,7 +3,6 @@
 package merchant
 
 import (
-	"net/url"
 	"path"
 	"regexp"
 	"slices"
@@ -40,17 +39,14 @@ type Directory struct {
 func (d Directory) At(raw string) (merchant, origin string, err error) {
 	raw, _, _ = strings.Cut(raw, "#")
 	// Browsers leave a stray % in a path, which url.Parse refuses. Nothing here needs decoding.
-	raw = strings.ReplaceAll(strings.TrimSpace(raw), "%", "%25")
-	u, err := weburl.Parse(raw)
-	typed, typedErr := url.Parse(raw)
-	if err != nil || typedErr != nil {
+	u, err := weburl.Parse(strings.ReplaceAll(raw, "%", "%25"))
+	if err != nil {
 		return "", "", errBadURL
 	}
 	if d.HasShop && d.Site.Owns(u) && strings.HasPrefix(path.Clean(u.Path)+"/", "/shop/") {
 		return SandboxShop, d.Site.String(), nil
 	}
-	// The host as typed, since lower-casing turns the look-alike İ into a plain i.
-	host := strings.TrimSuffix(weburl.ASCIIHost(typed), ".")
+	host := strings.TrimSuffix(weburl.ASCIIHost(u), ".")
 	if u.Scheme != "https" || len(host) > 253 || !domainName.MatchString(host) {
 		return "", "", errBadURL
 	}
