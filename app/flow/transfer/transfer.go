@@ -112,7 +112,8 @@ func (f *Flow) step(tx *store.Tx, op *operation.Operation) (*fault.Error, error)
 
 // pay asks for the money and acts on the answer. It returns a refusal that op does not show.
 func (f *Flow) pay(tx *store.Tx, op *operation.Operation) (*fault.Error, error) {
-	if !slices.ContainsFunc(slices.Concat(f.Merchants, f.TipRecipients), func(p Payee) bool { return p.ID == op.Purchase.Merchant }) {
+	isPayee := func(p Payee) bool { return p.ID == op.Purchase.Merchant }
+	if !slices.ContainsFunc(f.Merchants, isPayee) && !slices.ContainsFunc(f.TipRecipients, isPayee) {
 		return fault.New(fault.NotFound, "This wallet no longer pays %s. Nothing was charged.", op.Purchase.Merchant), nil
 	}
 	// A prepared payment never changes, so its id is all its facts.
