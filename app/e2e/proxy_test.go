@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -25,8 +27,14 @@ import (
 func proxyTo(p *process) http.HandlerFunc {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: p.Address})
 	return func(w http.ResponseWriter, r *http.Request) {
-		// Otherwise a quick answer closes the request's body while the proxy still reads it, and the answer is cut off.
-		_ = http.NewResponseController(w).EnableFullDuplex()
+		// The body is read first, because net/http closes it once the answer begins. A proxy that was still reading it
+		// would drop its connection to the server, and cut the answer off.
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		proxy.ServeHTTP(w, r)
 	}
 }

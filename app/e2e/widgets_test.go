@@ -6,8 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -38,20 +37,19 @@ func hostWidgets(t *testing.T) widgetHost {
 	p := serve(t, "SANDBOX_LATENCY=0s")
 	h := widgetHost{tab: chromium(t), owner: p.SetUp("USD")}
 	h.agent = h.owner.Connect(nil)
-	wallet, err := url.Parse(p.URL)
-	apptest.Must(t, err)
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("/{$}", func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, hostPage) })
 	mux.Handle("GET /js/", http.StripPrefix("/js/", http.FileServer(http.Dir(bundle))))
 	// A host's token stays on its own server.
-	mux.Handle("POST /mcp", &httputil.ReverseProxy{Transport: p.Transport, Rewrite: func(r *httputil.ProxyRequest) {
-		r.SetURL(wallet)
-		r.Out.Header = http.Header{"Authorization": {"Bearer " + h.agent.Token}}
-		for _, name := range []string{"Accept", "Content-Type", "Mcp-Protocol-Version"} {
-			r.Out.Header[name] = r.In.Header[name]
-		}
-	}})
+	proxy := proxyTo(p)
+	mux.HandleFunc("POST /mcp", func(w http.ResponseWriter, r *http.Request) {
+		r.Host = strings.TrimPrefix(p.URL, "http://")
+		r.Header.Del("Origin")
+		r.Header.Del("Sec-Fetch-Site")
+		r.Header.Set("Authorization", "Bearer "+h.agent.Token)
+		proxy(w, r)
+	})
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	h.open(server.URL)
