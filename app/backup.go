@@ -76,6 +76,9 @@ func (c *cli) restore(cmd *cobra.Command, args []string) error {
 	} else {
 		err = copyFrom(args[0])
 	}
+	if err != nil && earlier != "" {
+		return fmt.Errorf("the restore stopped after it had moved the database to %s, and the next start finishes it: %w", earlier, err)
+	}
 	if err != nil {
 		return fmt.Errorf("nothing was restored: %w", err)
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
 )
 
 // CopyTo writes one snapshot of the database at from, which may be in use, to
@@ -34,28 +33,45 @@ func CopyTo(from, to string, accept func(draft string) error) error {
 	return rename(draft, to)
 }
 
+// restoring marks a copy that was accepted, and is about to take the database's place.
+const restoring = ".restoring"
+
 // Replace is CopyTo for a database that may exist, and whose Lock the caller holds.
 // The earlier one is kept under the name that Replace returns.
 func Replace(from, path string, accept func(draft string) error) (earlier string, err error) {
 	if path, err = locate(path); err != nil {
 		return "", err
 	}
-	err = CopyTo(from, path, func(draft string) error {
-		if err := accept(draft); err != nil {
-			return err
-		}
-		// A log that stayed behind would be applied to the copy.
-		aside := path + ".replaced-" + time.Now().UTC().Format("20060102T150405.000")
-		for _, suffix := range []string{"", "-wal", "-shm"} {
-			if err := os.Rename(path+suffix, aside+suffix); err == nil {
-				earlier = aside
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		return nil
-	})
+	if err := CopyTo(from, path+restoring, accept); err != nil {
+		return "", err
+	}
+	if earlier, err = finishReplace(path); err != nil && earlier == "" {
+		// Nothing has moved, so the next Lock must find nothing to finish.
+		return "", errors.Join(err, os.Remove(path+restoring))
+	}
 	return earlier, err
+}
+
+// finishReplace moves the database aside for the copy that waits to replace it, if one does.
+// It takes several renames, so it can be run again from wherever a kill stopped it.
+func finishReplace(path string) (earlier string, err error) {
+	waiting, err := os.Stat(path + restoring)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	if err != nil {
+		return "", err
+	}
+	aside := path + ".replaced-" + waiting.ModTime().UTC().Format("20060102T150405.000")
+	// A log that stayed behind would be applied to the copy.
+	for _, suffix := range []string{"", "-wal", "-shm"} {
+		if err := os.Rename(path+suffix, aside+suffix); err == nil {
+			earlier = aside
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return earlier, err
+		}
+	}
+	return earlier, rename(path+restoring, path)
 }
 
 // rename also puts the new name on disk.

@@ -2,9 +2,11 @@ package store_test
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -70,4 +72,64 @@ func TestACopyThatWasUpgradedLeavesNothingBesideIt(t *testing.T) {
 	if files, _ := os.ReadDir(folder); err != nil || len(files) != 1 {
 		t.Errorf("the folder holds %v: %v", files, err)
 	}
+}
+
+var replacedAt = time.Date(2030, 1, 2, 3, 4, 5, 0, time.UTC)
+
+func TestLockFinishesAReplaceFromWhereverItWasKilled(t *testing.T) {
+	suffixes := []string{"", "-wal", "-shm"}
+	for moved := range len(suffixes) + 1 {
+		folder := t.TempDir()
+		path := filepath.Join(folder, "a.db")
+		err := cmp.Or(os.WriteFile(path+".restoring", []byte("new"), 0o600), os.Chtimes(path+".restoring", replacedAt, replacedAt))
+		want := map[string]string{"a.db": "new", "a.db.lock": ""}
+		for i, suffix := range suffixes {
+			name, aside := "a.db"+suffix, "a.db.replaced-20300102T030405.000"+suffix
+			if want[aside] = "old" + suffix; i < moved {
+				name = aside
+			}
+			err = cmp.Or(err, os.WriteFile(filepath.Join(folder, name), []byte(want[aside]), 0o600))
+		}
+		lock, lockErr := store.Lock(path)
+		if err := cmp.Or(err, lockErr); err != nil {
+			t.Fatal(err)
+		}
+		_ = lock.Close()
+		if got := contents(t, folder); !maps.Equal(got, want) {
+			t.Errorf("killed after %d renames, the folder holds %q", moved, got)
+		}
+	}
+}
+
+func TestAReplaceThatCannotBeginLeavesNothingToFinish(t *testing.T) {
+	_, source := open(t)
+	folder := t.TempDir()
+	name := "a.db"
+	if err := os.WriteFile(filepath.Join(folder, name), []byte("old"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	inTheWay := filepath.Join(folder, "a.db.replaced-20300102T030405.000")
+	_, err := store.Replace(source, filepath.Join(folder, name), func(draft string) error {
+		return cmp.Or(os.Chtimes(draft, replacedAt, replacedAt), os.Mkdir(inTheWay, 0o700))
+	})
+	if err == nil || os.Remove(inTheWay) != nil {
+		t.Fatalf("got %v, want a failure to move the database aside", err)
+	}
+	if got := contents(t, folder); !maps.Equal(got, map[string]string{name: "old"}) {
+		t.Errorf("the folder holds %q", slices.Collect(maps.Keys(got)))
+	}
+}
+
+func contents(t *testing.T, folder string) map[string]string {
+	t.Helper()
+	files, err := os.ReadDir(folder)
+	found := map[string]string{}
+	for _, file := range files {
+		content, readErr := os.ReadFile(filepath.Join(folder, file.Name()))
+		found[file.Name()], err = string(content), cmp.Or(err, readErr)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
 }
