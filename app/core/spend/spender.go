@@ -58,21 +58,26 @@ func (s Spender) Standing(tx *store.Tx) (*mandate.Mandate, mandate.Gap, error) {
 	return standing, standing.Lapse(tx.Now), nil
 }
 
-// Admit refuses at once a new purchase that the caller could not make whatever the mandate.
+// Admit refuses at once a new purchase that the caller could not make, or has no room for.
 func (s *Service) Admit(tx *store.Tx, caller identity.Caller, currency money.Currency) error {
+	if err := CheckSpender(tx, caller, currency); err != nil {
+		return err
+	}
+	return s.CheckBacklog(tx, caller.WalletID, caller.ConnectionID)
+}
+
+// CheckSpender refuses a purchase that the caller could not make whatever the mandate.
+func CheckSpender(tx *store.Tx, caller identity.Caller, currency money.Currency) error {
 	who, err := LoadSpender(tx, caller.WalletID, caller.ConnectionID, caller.Scopes)
 	if err != nil {
 		return err
 	}
-	if refusal := who.Refusal(cmp.Or(currency, who.Wallet.Currency)); refusal != nil {
-		return refusal
-	}
-	return s.CheckBacklog(tx, caller)
+	return fault.Or(nil, who.Refusal(cmp.Or(currency, who.Wallet.Currency)))
 }
 
 // CheckBacklog refuses a new Operation to a connection that has left too many unfinished.
-func (s *Service) CheckBacklog(tx *store.Tx, caller identity.Caller) error {
-	live, err := operation.Live(tx, caller.WalletID, caller.ConnectionID)
+func (s *Service) CheckBacklog(tx *store.Tx, walletID, connectionID string) error {
+	live, err := operation.Live(tx, walletID, connectionID)
 	if err != nil || live < s.MaxOpenOperations {
 		return err
 	}

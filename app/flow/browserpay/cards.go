@@ -55,7 +55,7 @@ func (f *Flow) AskForCardAction(ctx context.Context, caller identity.Caller, act
 		if _, err := wallet.FindCard(tx, caller.WalletID, action.CardID); err != nil {
 			return nil, err
 		}
-		if err := f.Spend.CheckBacklog(tx, caller); err != nil {
+		if err := f.Spend.CheckBacklog(tx, caller.WalletID, caller.ConnectionID); err != nil {
 			return nil, err
 		}
 		op := operation.New(caller, operation.WalletSetup, tx.Now)

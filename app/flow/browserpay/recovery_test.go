@@ -40,3 +40,21 @@ func fillBacklog(w *world) {
 	}
 	w.agent.Refused("too_many_open_operations", "start_payment_method_action", drive.Args{"action": "add"})
 }
+
+func TestAFullBacklogStillAnswersARepeat(t *testing.T) {
+	for name, test := range map[string]struct {
+		opening string
+		amount  int64
+	}{"an approval": {"10000", 300_00}, "a top-up": {"1", mug}} {
+		t.Run(name, func(t *testing.T) {
+			w := start(t, "LIMITS_OPEN_OPERATIONS=10", "SANDBOX_OPENING_BALANCE="+test.opening)
+			waiting := w.ask(w.atShop(test.amount))
+			fillBacklog(w)
+			Equal(t, "the repeat's Operation", w.ask(w.atShop(test.amount)).OperationID, waiting.OperationID)
+			for _, other := range []int64{50, test.amount + 1} {
+				w.agent.Refused("too_many_open_operations", "get_credential", w.atShop(other))
+			}
+			Equal(t, "reserved", w.agent.Balance().Reserved, 0)
+		})
+	}
+}

@@ -98,7 +98,7 @@ func (f *Flow) begin(tx *store.Tx, caller identity.Caller, purchase operation.Pu
 		return Result{Operation: outstanding}, recall(tx, outstanding, origin, purchase.Amount, cardID)
 	}
 
-	if err := f.Spend.Admit(tx, caller, purchase.Amount.Currency); err != nil {
+	if err := spend.CheckSpender(tx, caller, purchase.Amount.Currency); err != nil {
 		return Result{}, err
 	}
 	paying, err := wallet.PayingCard(tx, caller.WalletID, cardID)
@@ -166,18 +166,23 @@ func (f *Flow) authorize(tx *store.Tx, op *operation.Operation, o *state, paying
 		order.OwnerOnly = mandate.Gap{Code: "payment_in_review", Text: "A payment of the same amount to this merchant is in review, so this could pay it twice."}
 	}
 	decision, err := f.Spend.Authorize(tx, op, order)
-	switch {
-	case err != nil:
+	if err != nil {
 		return Result{}, err
-	case decision.NeedsOwner != nil:
-		op.Kind = operation.InstructionSetup
-		spend.WaitForOwner(op, decision.NeedsOwner)
-		return Result{Operation: op}, op.Save(tx)
-	case decision.Refused != nil:
+	}
+	if decision.Refused != nil {
 		if refusal := f.Spend.Show(tx, op, decision); refusal != nil {
 			return Result{}, refusal
 		}
-		return awaitSetup(tx, op)
+		return f.awaitSetup(tx, op)
+	}
+	// Only here is it known that this repeats nothing. A refusal undoes the decision with the rest of the write.
+	if err := f.Spend.CheckBacklog(tx, op.WalletID, op.ConnectionID); err != nil {
+		return Result{}, err
+	}
+	if decision.NeedsOwner != nil {
+		op.Kind = operation.InstructionSetup
+		spend.WaitForOwner(op, decision.NeedsOwner)
+		return Result{Operation: op}, op.Save(tx)
 	}
 	if refusal, err := decision.Reserved.Send(tx, op); err != nil || refusal != nil {
 		return Result{}, fault.Or(err, refusal)
@@ -195,7 +200,7 @@ func (f *Flow) nextCard(tx *store.Tx, o *state) {
 
 func (f *Flow) needDefaultCard(tx *store.Tx, op *operation.Operation) (Result, error) {
 	f.Spend.AskForCard(tx, op)
-	result, err := awaitSetup(tx, op)
+	result, err := f.awaitSetup(tx, op)
 	if err == nil {
 		result.WalletCards, err = f.WalletCards(tx, op.WalletID)
 	}
@@ -203,11 +208,14 @@ func (f *Flow) needDefaultCard(tx *store.Tx, op *operation.Operation) (Result, e
 }
 
 // awaitSetup saves op as a wait for the owner, unless the same wait is already open.
-func awaitSetup(tx *store.Tx, op *operation.Operation) (Result, error) {
+func (f *Flow) awaitSetup(tx *store.Tx, op *operation.Operation) (Result, error) {
 	op.Kind, op.Resources = operation.WalletSetup, operation.Resources{}
 	op.Key = fmt.Sprintf("setup %s %s %d", op.ConnectionID, op.Next.Params.SetupKind, op.Purchase.Amount.Minor)
 	if open, err := operation.WithKey(tx, op.WalletID, op.Key); open != nil || err != nil {
 		return Result{Operation: open}, err
+	}
+	if err := f.Spend.CheckBacklog(tx, op.WalletID, op.ConnectionID); err != nil {
+		return Result{}, err
 	}
 	return Result{Operation: op}, op.Save(tx)
 }

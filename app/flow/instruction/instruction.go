@@ -49,11 +49,14 @@ func (f *Flow) create(ctx context.Context, tx *store.Tx, caller identity.Caller,
 	if err != nil {
 		return nil, err
 	}
-	if err := f.Spend.Admit(tx, caller, request.Currency); err != nil {
+	if err := spend.CheckSpender(tx, caller, request.Currency); err != nil {
 		return nil, err
 	}
 	if same, err := f.supersede(tx, caller, asked); same != nil || err != nil {
 		return same, err
+	}
+	if err := f.Spend.CheckBacklog(tx, caller.WalletID, caller.ConnectionID); err != nil {
+		return nil, err
 	}
 	op := operation.New(caller, operation.InstructionSetup, tx.Now)
 	op.Purchase = operation.Purchase{Amount: request.Currency.Of(request.Total), Description: request.Title}

@@ -212,3 +212,12 @@ func TestInstructionsAreChecked(t *testing.T) {
 	}
 	w.agent.Refused("too_many_open_orders", "create_purchase_instruction", terms(drive.Args{"totalLimit": 4}))
 }
+
+func TestAFullBacklogStillAnswersARepeat(t *testing.T) {
+	w := start(t)
+	w.Restart("LIMITS_OPEN_OPERATIONS=2", "LIMITS_OPEN_ORDERS=2")
+	waiting := w.create(nil)
+	w.agent.Prepare(1)
+	Equal(t, "the repeat's Operation", w.create(nil).OperationID, waiting.OperationID)
+	w.agent.Refused("too_many_open_operations", "create_purchase_instruction", terms(drive.Args{"title": "Another"}))
+}

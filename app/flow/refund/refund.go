@@ -61,7 +61,7 @@ func (f *Flow) Start(ctx context.Context, caller identity.Caller, orderID string
 			return nil, err
 		}
 		amount := cmp.Or(amount, payment.Refundable().Minor)
-		if err := cmp.Or(payment.CheckRefund(amount), f.Spend.CheckBacklog(tx, caller)); err != nil {
+		if err := cmp.Or(payment.CheckRefund(amount), f.Spend.CheckBacklog(tx, caller.WalletID, caller.ConnectionID)); err != nil {
 			return nil, err
 		}
 		op := operation.New(caller, operation.Refund, tx.Now)
