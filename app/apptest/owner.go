@@ -92,11 +92,26 @@ func AutoPay(total, perPayment, daily string) drive.Fields {
 // Connect connects the pre-registered client "local" as a new agent.
 func (o *Owner) Connect(consent drive.Fields, scopes ...string) *Agent {
 	o.t.Helper()
-	consent = WithPassword(consent)
-	if consent["earlier"] == "" {
-		consent["earlier"] = "separate"
-	}
-	agent, err := o.Authorize("local", scopes...).Connect(o.t.Context(), consent)
+	return o.ConnectClient("local", consent, scopes...)
+}
+
+// ConnectClient connects any client as a new agent.
+func (o *Owner) ConnectClient(clientID string, consent drive.Fields, scopes ...string) *Agent {
+	o.t.Helper()
+	flow := o.Authorize(clientID, scopes...)
+	flow.Endpoint.AuthURL += "?agent=new"
+	return o.allow(flow, consent)
+}
+
+// Reconnect signs "local" in again, as its newest agent.
+func (o *Owner) Reconnect(consent drive.Fields, scopes ...string) *Agent {
+	o.t.Helper()
+	return o.allow(o.Authorize("local", scopes...), consent)
+}
+
+func (o *Owner) allow(flow *drive.Authorization, consent drive.Fields) *Agent {
+	o.t.Helper()
+	agent, err := flow.Connect(o.t.Context(), WithPassword(consent))
 	Must(o.t, err)
 	return o.Using(agent.Token)
 }

@@ -43,9 +43,9 @@ func withHistory(b *testing.B, payments int) history {
 		p.start()
 	}
 	owner := p.Stranger()
-	owner.Currency, limits["earlier"] = "USD", "keep"
+	owner.Currency = "USD"
 	owner.Do("/app", "Sign in", drive.Fields{"name": "Admin"})
-	return history{p, owner, owner.Connect(limits), payments}
+	return history{p, owner, owner.Reconnect(limits), payments}
 }
 
 func seed(b *testing.B, path string, payments int) {

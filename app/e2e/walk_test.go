@@ -98,13 +98,14 @@ func TestEveryPageOfABusyWalletIsSound(t *testing.T) {
 	browser, w := newInspector(t), sample.Month(t)
 	w.AskForEverything()
 	w.Invite(w.Owner, "Second", "EUR")
-	sample.Connect(w.Server, w.Owner, "codex", drive.Fields{"earlier": "separate"})
+	w.Owner.ConnectClient("codex", nil)
 	oddName := "متجر <b>茶叶</b> 👩‍🍳 " + strings.Repeat("W", 40)
-	odd := sample.Connect(w.Server, w.Owner, sample.Register(w.Server, oddName), nil)
+	odd := w.Owner.ConnectClient(sample.Register(w.Server, oddName), nil)
 	pages := map[string]string{
 		"approval-odd": apptest.Link(t, sample.Card(odd, "https://"+strings.Repeat("w", 60)+".example.com", 999_99, oddName).Envelope),
 		"home":         "/app", "statement": "/app/statement?type=ledger", "review": "/app/review", "audit": "/app/audit", "owners": "/app/owners",
-		"consent-again": w.Owner.Authorize("codex").URL(), "consent-unverified": w.Owner.Authorize(sample.Register(w.Server, "New app")).URL(),
+		"consent-again": w.Owner.Authorize("codex").URL(), "consent-separate": w.Owner.Authorize("codex").URL() + "&agent=new",
+		"consent-unverified": w.Owner.Authorize(sample.Register(w.Server, "New app")).URL(),
 	}
 	maps.Copy(pages, w.Pages)
 	browser.signIn(w.URL + "/app")

@@ -13,7 +13,7 @@ func TestAgentsWithOneNameAreToldApart(t *testing.T) {
 	owner := Start(t).SetUp("USD")
 	owner.Connect(nil)
 	owner.Connect(nil)
-	owner.Connect(drive.Fields{"earlier": "keep"}).Pay(1_00)
+	owner.Reconnect(nil).Pay(1_00)
 	owner.PersonalToken("local AGENT")
 	Contains(t, owner.Get("/app/statement").Text(), "Agent All local AGENT (3) Local agent (2) Local agent From")
 	Contains(t, owner.Get("/app").Text(), "Sandbox Shop Local agent (2) $1.00")
@@ -33,6 +33,20 @@ func TestSigningInAgainCanContinueAnyOfAClientsAgents(t *testing.T) {
 	Must(t, err)
 	Equal(t, "who it is", owner.Using(token.AccessToken).Connection(), older.Connection())
 	Equal(t, "the budgets", [2]int64{older.Connection().Mandate.TotalRemaining, newer.Connection().Mandate.TotalRemaining}, [2]int64{70_00, 900_00})
+}
+
+func TestASeparateAgentStartsWithAutoPayOff(t *testing.T) {
+	t.Parallel()
+	owner := Start(t).SetUp("USD")
+	first := owner.Connect(AutoPay("100", "", ""))
+	flow := owner.Authorize("local")
+	separate := owner.Get(flow.URL()).Link("Add a separate agent")
+	Contains(t, owner.Get(separate).Text(), "A separate agent.", "Or continue as Local agent")
+
+	token, err := flow.Redeem(t.Context(), codeIn(t, owner.Do(separate, "Allow", nil)))
+	Must(t, err)
+	second := owner.Using(token.AccessToken)
+	Equal(t, "who can auto-pay", [2]bool{first.Connection().CanAutoPay, second.Connection().CanAutoPay}, [2]bool{true, false})
 }
 
 func codeIn(t *testing.T, answer *drive.Page) string {

@@ -31,6 +31,10 @@ func (s *Server) authorizing(h func(*visit, oauth.Request) error) handler {
 	}
 }
 
+// newAgent, as the query's agent, asks for a connection beside the client's earlier ones.
+// That is a page of its own, so that it never starts with another agent's auto-pay filled in.
+const newAgent = "new"
+
 type consentView struct {
 	oauth.Request
 	// Destination is where the answer goes.
@@ -38,7 +42,7 @@ type consentView struct {
 	// DocumentHost is set for a client that publishes its own metadata.
 	DocumentHost string
 	MayAutoPay   bool
-	// Earlier is the connection that it would continue, if it has any, and Others are the rest.
+	// Earlier is the connection that it would continue, if any, and Others are the rest.
 	Earlier *control.Agent
 	Others  []identity.Connection
 	Limits  limitsView
@@ -54,7 +58,8 @@ func (s *Server) consentPage(v *visit, request oauth.Request) error {
 	}
 	err := v.read(func(tx *store.Tx) error {
 		live, err := identity.LiveConnections(tx, v.Wallet.ID, request.Client.ID)
-		if len(live) == 0 {
+		if len(live) == 0 || v.Query("agent") == newAgent {
+			view.Others = live
 			return err
 		}
 		chosen := max(0, slices.IndexFunc(live, func(c identity.Connection) bool { return c.ID == v.Query("agent") }))
@@ -68,6 +73,9 @@ func (s *Server) consentPage(v *visit, request oauth.Request) error {
 	}
 	return v.render("consent", view)
 }
+
+// Separately is this consent page for a new connection.
+func (v *visit) Separately() string { return v.Continuing(newAgent) }
 
 // Continuing is this consent page for another of the client's connections.
 func (v *visit) Continuing(connectionID string) string {
@@ -101,7 +109,7 @@ func (s *Server) consent(v *visit, request oauth.Request) error {
 		}
 		consent := control.Consent{
 			Client: request.Client, Authorization: request.Authorization,
-			SearchOnly: v.checked("search_only"), Separate: v.field("earlier") == "separate",
+			SearchOnly: v.checked("search_only"), Separate: v.Query("agent") == newAgent,
 			Earlier: control.Shown{ConnectionID: v.field("connection"), Revision: v.revision()},
 		}
 		if request.Scopes.Has(identity.PaymentAutoPay) && !consent.SearchOnly {

@@ -113,7 +113,7 @@ func TestAMandateKeepsItsSpendingThroughEditsAndSignIns(t *testing.T) {
 	Must(t, err)
 	Equal(t, "after signing in again", owner.Using(again.Token).Connection(), agent.Connection())
 	Equal(t, "still", left(agent), 170_00)
-	narrow := owner.Connect(drive.Fields{"earlier": "keep"}, "wallet:read", "payment:execute")
+	narrow := owner.Reconnect(nil, "wallet:read", "payment:execute")
 	Equal(t, "a token that did not ask for auto-pay", State(narrow.Pay(1)), "REDIRECT_USER auto_pay_not_granted")
 	Equal(t, "the one that did", State(agent.Pay(1)), "SUCCEEDED payment_succeeded")
 }

@@ -15,7 +15,7 @@ func TestALinkOnAnOrderNamesItAndFailsIfTheRequestIsVoided(t *testing.T) {
 	Contains(t, owner.Do(withState(held.ConfirmURL, "held"), "Approve", nil).Header.Get("Refresh"),
 		"intent=confirm", "status=completed", "order_id="+held.OrderID)
 
-	waiting := withState(sample.Fly(s, sample.Connect(s, owner, "cursor", nil), "", true).ApprovalURL, "waiting")
+	waiting := withState(sample.Fly(s, owner.ConnectClient("cursor", nil), "", true).ApprovalURL, "waiting")
 	Equal(t, "a result before the answer", owner.Get(waiting).Header.Get("Refresh"), "")
 	owner.Click("/app", "Freeze all spending")
 	Eventually(t, "the Link has its result", func() bool { return owner.Get(waiting).Header.Get("Refresh") != "" })

@@ -86,7 +86,7 @@ func TestNamesStayTextOnPagesInCSVAndInNotices(t *testing.T) {
 
 	for i, pair := range names {
 		name, cell := pair[0], pair[1]
-		agent := sample.Connect(s, owner, sample.Register(s, name), nil)
+		agent := owner.ConnectClient(sample.Register(s, name), nil)
 		prepared := agent.Op("prepare_payment", drive.Args{"merchantId": payees[i]["id"], "amount": 1_00, "currency": "USD", "description": name})
 		waiting := agent.Op("execute_payment", drive.ThreeIDs(prepared))
 		Contains(t, nthPush(t, ntfy, 2*i+1).Message, "“"+name+"”")

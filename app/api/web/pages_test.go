@@ -112,7 +112,7 @@ func TestTheAuditLogFiltersByAgentAndTool(t *testing.T) {
 	t.Parallel()
 	s := Start(t)
 	owner := s.SetUp("USD")
-	local, cursor := owner.Connect(AutoPay("100", "", "")), sample.Connect(s, owner, "cursor", nil)
+	local, cursor := owner.Connect(AutoPay("100", "", "")), owner.ConnectClient("cursor", nil)
 	local.Pay(1_00)
 	cursor.Refused("not_found", "get_operation", drive.Args{"operationId": "op_none"})
 	for range 55 {

@@ -42,7 +42,7 @@ func TestTheStatementFiltersAndReconciles(t *testing.T) {
 	t.Parallel()
 	s := Start(t, "OAUTH_ACCESS_TOKEN_TTL=10d")
 	owner := s.SetUp("USD")
-	first, second := owner.Connect(AutoPay("100", "", "")), sample.Connect(s, owner, "cursor", AutoPay("100", "", ""))
+	first, second := owner.Connect(AutoPay("100", "", "")), owner.ConnectClient("cursor", AutoPay("100", "", ""))
 	paid := first.Pay(10_00)
 	s.Skip(s.Now().Truncate(24 * time.Hour).Add(60 * time.Hour).Sub(s.Now())) // noon, two days on
 	today, yesterday := s.Now().UTC().Format(time.DateOnly), s.Now().UTC().AddDate(0, 0, -1).Format(time.DateOnly)

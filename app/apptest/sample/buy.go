@@ -11,14 +11,6 @@ import (
 	"purser/app/flow/travel"
 )
 
-// Connect connects a client by its id.
-func Connect(s *apptest.Server, owner *apptest.Owner, clientID string, consent drive.Fields) *apptest.Agent {
-	s.T.Helper()
-	agent, err := owner.Authorize(clientID).Connect(s.T.Context(), apptest.WithPassword(consent))
-	apptest.Must(s.T, err)
-	return owner.Using(agent.Token)
-}
-
 // Register registers a client that names itself, and returns its id.
 func Register(s *apptest.Server, name string) string {
 	s.T.Helper()

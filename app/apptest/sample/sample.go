@@ -30,8 +30,8 @@ func Month(t testing.TB) *Wallet {
 	s.Skip(-28 * day)
 	s.Restart() // for a setup link of that date
 	w := &Wallet{Server: s, Owner: s.SetUp("USD"), Pages: map[string]string{}}
-	w.Traveller = Connect(s, w.Owner, "codex", apptest.AutoPay("2500", "900", ""))
-	w.Shopper = Connect(s, w.Owner, "claude-code", apptest.AutoPay("1000", "100", "250"))
+	w.Traveller = w.Owner.ConnectClient("codex", apptest.AutoPay("2500", "900", ""))
+	w.Shopper = w.Owner.ConnectClient("claude-code", apptest.AutoPay("1000", "100", "250"))
 	w.Pages["connection"] = w.Shopper.Connection().LinkURL
 
 	for i, amount := range []int64{42_00, 18_50, 0, 64_20, 9_99, 0, 0, 88_00, 31_75, 12_00, 0, 56_40, 0, 23_10, 74_90, 0, 15_00, 47_25, 0, 0, 92_60, 28_00, 36_80} {
@@ -83,7 +83,7 @@ func (w *Wallet) AskForEverything() {
 	apptest.Equal(t, "the unanswered order", Fly(w.Server, w.Traveller, "payment_unknown", true).Status, "MANUAL_REVIEW")
 	w.Pages["receipt-unknown"] = w.Owner.Get(page.Reviews).Link("Receipt and timeline")
 
-	stranger := Connect(w.Server, w.Owner, Register(w.Server, "Trip helper"), nil)
+	stranger := w.Owner.ConnectClient(Register(w.Server, "Trip helper"), nil)
 	w.Pages["connection-unverified"] = stranger.Connection().LinkURL
 	w.Pages["approval-flight"] = Fly(w.Server, stranger, "", true).ApprovalURL
 	ask("approval-payment", stranger.Pay(12_00))
@@ -92,7 +92,7 @@ func (w *Wallet) AskForEverything() {
 	ask("approval-rejected", stranger.Pay(700_00))
 	w.Owner.Click(w.Pages["approval-rejected"], "Reject")
 
-	w.Pages["bind"] = Connect(w.Server, w.Owner, "gemini-cli", drive.Fields{"search_only": "on"}).Connection().LinkURL
+	w.Pages["bind"] = w.Owner.ConnectClient("gemini-cli", drive.Fields{"search_only": "on"}).Connection().LinkURL
 	w.Pages["connection-revoked"] = w.Owner.Using(w.Owner.PersonalToken("Nightly script")).Connection().LinkURL
 	w.Owner.Click(w.Pages["connection-revoked"], "Revoke")
 }
