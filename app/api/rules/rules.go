@@ -14,7 +14,7 @@ const (
 	// URI is the MCP resource that holds the rules.
 	URI = "clink://skill/rules"
 	// Version is that of the rules. Raise it with any change to them.
-	Version = "1.2.0"
+	Version = "1.2.1"
 	// MinVersion is the oldest installed skill that still leads a model right.
 	MinVersion = "1.0.0"
 )

@@ -29,6 +29,9 @@ const (
 func (o Outcome) final() bool  { return o != "" && o != Unknown }
 func (o Outcome) unpaid() bool { return o == Failed || o == NotSubmitted }
 
+// inWords turns a code such as NOT_SUBMITTED into words for the owner.
+func inWords(code string) string { return strings.ToLower(strings.ReplaceAll(code, "_", " ")) }
+
 // Report is the agent's word on a checkout. It can spend a reservation, but never free one.
 type Report struct {
 	OrderID, PaymentDetailID, OperationID string
@@ -66,10 +69,8 @@ func (f *Flow) ConfirmResult(ctx context.Context, caller identity.Caller, report
 	if err != nil {
 		return Receipt{}, err
 	}
-	if report.Outcome.final() {
-		if _, err := f.await(ctx, op); err != nil {
-			return Receipt{}, err
-		}
+	if _, err := f.await(ctx, op); err != nil {
+		return Receipt{}, err
 	}
 	return store.Get(ctx, f.DB, func(tx *store.Tx) (Receipt, error) { return f.receipt(tx, op, report) })
 }
@@ -96,9 +97,9 @@ func (f *Flow) record(tx *store.Tx, caller identity.Caller, report Report) (*ope
 	case !o.Report.final() && o.Ended != withdrawn && !tx.Now.Before(f.reportDeadline(o)):
 		return nil, fault.New(ReportWindowExpired, "The time to report has passed. If the card was or may have been charged, the owner reviews it. Do not pay again.")
 	case o.Report != report.Outcome:
-		op.Note(tx.Now, strings.TrimSpace(fmt.Sprintf("The agent reported %s. %s", report.Outcome, report.FailureReason)))
+		op.Note(tx.Now, "The agent reported: "+inWords(strings.TrimSuffix(string(report.Outcome)+", "+report.FailureReason, ", "))+".")
 	}
-	if o.Report = report.Outcome; o.Ended == "" && o.Report.final() {
+	if o.Report = report.Outcome; o.Ended == "" {
 		return op, ask(tx, op, o)
 	}
 	return op, op.SaveWith(tx, o)
@@ -123,7 +124,8 @@ func (f *Flow) receipt(tx *store.Tx, stale *operation.Operation, report Report) 
 		return Receipt{}, errReportingUnavailable
 	case o.Ended == "":
 		receipt.ReportDeadline = f.reportDeadline(o)
-		say("result_unknown", "Do not pay again. Look for the order at the merchant, and report the final result before report_deadline.")
+		say("result_unknown", "%s Do not pay again. Look for the order at the merchant, and report the final result before report_deadline. "+
+			"If you cannot find out, do not guess: tell the user, and the owner will review it.", chargeSoFar(payment))
 	case payment.Open():
 		say("result_unknown", "%s", payment.Explain())
 	case charged && o.Report.unpaid():
@@ -140,4 +142,12 @@ func (f *Flow) receipt(tx *store.Tx, stale *operation.Operation, report Report) 
 		say("paid_amount_mismatch", "You reported %s, but the wallet's record is %s, and that stands.", report.Paid, payment.Figure())
 	}
 	return receipt, nil
+}
+
+// chargeSoFar is what the wallet knows of a card whose result the agent does not.
+func chargeSoFar(payment *spend.Payment) string {
+	if payment.Charged.Minor > 0 {
+		return fmt.Sprintf("The issuer shows that the card was charged %s, which does not prove that there is an order.", payment.Charged)
+	}
+	return "No charge is known so far, and one may still come."
 }

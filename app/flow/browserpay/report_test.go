@@ -132,6 +132,25 @@ func TestUnknownIsNeverReplacedOrReleasedByATimer(t *testing.T) {
 	w.agent.HasMoney(opening, 0)
 }
 
+func TestAnHonestUnknownHearsOfTheChargeAndOfWhenItCanGoOn(t *testing.T) {
+	w := start(t)
+	card := w.card(w.atShop(mug))
+	unknown := func() browserpay.Receipt {
+		return Call[browserpay.Receipt](w.agent, "confirm_result", outcome(card, "UNKNOWN"))
+	}
+	Contains(t, unknown().Messages[1].Text, "No charge is known so far")
+	w.buy("mug", card)
+	receipt := unknown()
+	Equal(t, "the status", receipt.Status, "PENDING")
+	Contains(t, receipt.Messages[1].Text, "the card was charged $24.44", "do not guess")
+
+	refusal := w.agent.Refused("credential_outstanding", "get_credential", w.atShop(ebook)).Message
+	Contains(t, refusal, "do not guess", receipt.ReportDeadline.UTC().Format(time.RFC3339))
+	w.Skip(cardLife + reportWindow)
+	w.comesToReview("report_missing")
+	w.card(w.atShop(ebook))
+}
+
 func TestAnUnreportedUnusedCardIsReleasedWithoutReview(t *testing.T) {
 	w := start(t)
 	card := w.card(example)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"purser/app/base/fault"
 	"purser/app/base/id"
@@ -95,7 +96,7 @@ func (f *Flow) begin(tx *store.Tx, caller identity.Caller, purchase operation.Pu
 		return Result{}, err
 	}
 	if outstanding != nil {
-		return Result{Operation: outstanding}, recall(tx, outstanding, origin, purchase.Amount, cardID)
+		return Result{Operation: outstanding}, f.recall(tx, outstanding, origin, purchase.Amount, cardID)
 	}
 
 	if err := spend.CheckSpender(tx, caller, purchase.Amount.Currency); err != nil {
@@ -136,7 +137,7 @@ func facts(origin string, amount money.Money, cardID string) string {
 }
 
 // recall asks for the outstanding order's card again.
-func recall(tx *store.Tx, op *operation.Operation, origin string, amount money.Money, cardID string) error {
+func (f *Flow) recall(tx *store.Tx, op *operation.Operation, origin string, amount money.Money, cardID string) error {
 	o, err := operation.StateOf[state](op)
 	if err != nil {
 		return err
@@ -149,11 +150,15 @@ func recall(tx *store.Tx, op *operation.Operation, origin string, amount money.M
 		cardID = cmp.Or(cardID, usual.ID)
 	}
 	// With no default left, a request that names no card can only mean the order's own.
-	if o.Facts != facts(origin, amount, cmp.Or(cardID, op.Resources.CardID)) {
-		return fault.New(Outstanding, "A card for %s at %s is still outstanding. Report it with confirm_result first (orderId %s, paymentExecutionDetailId %s, operationId %s), or repeat its facts (paymentInstrumentId %s) to get it again.",
-			op.Purchase.Amount, op.Purchase.Merchant, op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID, op.Resources.CardID)
+	if o.Facts == facts(origin, amount, cmp.Or(cardID, op.Resources.CardID)) {
+		return ask(tx, op, o)
 	}
-	return ask(tx, op, o)
+	otherwise := fmt.Sprintf("If you have not submitted it, its facts (paymentInstrumentId %s) get it again.", op.Resources.CardID)
+	if o.Report == Unknown {
+		otherwise = fmt.Sprintf("If that is still unknown, do not guess: tell the user that there can be no other card until %s.", f.reportDeadline(o).UTC().Format(time.RFC3339))
+	}
+	return fault.New(Outstanding, "A card for %s at %s is still outstanding. First report its final result with confirm_result (%s). %s",
+		op.Purchase.Amount, op.Purchase.Merchant, reportIDs(op), otherwise)
 }
 
 func (f *Flow) authorize(tx *store.Tx, op *operation.Operation, o *state, paying wallet.Card) (Result, error) {

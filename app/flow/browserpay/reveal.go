@@ -127,8 +127,11 @@ func checkShowable(tx *store.Tx, caller identity.Caller, operationID string) (sh
 
 func errSpent(op *operation.Operation) *fault.Error {
 	return fault.New(CredentialUnavailable, "This checkout's card was already submitted, so there will be no other. Do not pay again. "+
-		"Look at the merchant's page, and report the result with confirm_result (orderId %s, paymentExecutionDetailId %s, operationId %s).",
-		op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID)
+		"Look at the merchant's page, and report the result with confirm_result (%s).", reportIDs(op))
+}
+
+func reportIDs(op *operation.Operation) string {
+	return fmt.Sprintf("orderId %s, paymentExecutionDetailId %s, operationId %s", op.Resources.PaymentOrderID, op.Resources.PaymentDetailID, op.ID)
 }
 
 func (s showable) plain(c Card) *Plain {

@@ -135,5 +135,5 @@ func (o *state) end(tx *store.Tx, op *operation.Operation, how ending) {
 }
 
 func (o *state) evidence() string {
-	return fmt.Sprintf("The issuer's card: %s. The agent's last report: %s.", cmp.Or(strings.Join(o.cardIDs(), ", "), "not known"), cmp.Or(string(o.Report), "none"))
+	return fmt.Sprintf("The issuer's card: %s. The agent's last report: %s.", cmp.Or(strings.Join(o.cardIDs(), ", "), "not known"), cmp.Or(inWords(string(o.Report)), "none"))
 }
