@@ -106,7 +106,9 @@ type Session struct {
 	Total  money.Money `json:"total"`
 	// Inconsistent says how the totals fail to add up, if they do.
 	Inconsistent string `json:"inconsistent,omitempty"`
-	Lines        []Line `json:"lines"`
+	// Parts add up to Total, in the merchant's order. UCP has a platform show them all.
+	Parts []Part `json:"parts,omitempty"`
+	Lines []Line `json:"lines"`
 	// ShipTo is the address that the merchant has selected, on one line.
 	ShipTo          string           `json:"ship_to,omitempty"`
 	ShippingOptions []ShippingOption `json:"shipping_options,omitempty"`
@@ -123,6 +125,12 @@ type Session struct {
 	Echo json.RawMessage `json:"echo,omitempty"`
 	// Snapshot is the merchant's own JSON, without any payment credential.
 	Snapshot json.RawMessage `json:"snapshot"`
+}
+
+// Part is a subtotal, tax, fee, discount or the like.
+type Part struct {
+	Label  string `json:"label"`
+	Amount int64  `json:"amount"`
 }
 
 // Line is one item of a session.

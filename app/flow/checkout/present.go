@@ -51,6 +51,13 @@ func (c *state) details() []string {
 			lines = append(lines, fmt.Sprintf("%q, %s", option.Title, c.Session.Total.Currency.Of(option.Amount)))
 		}
 	}
+	if len(c.Session.Parts) > 1 {
+		parts := make([]string, len(c.Session.Parts))
+		for i, part := range c.Session.Parts {
+			parts[i] = fmt.Sprintf("%q %s", part.Label, c.Session.Total.Currency.Of(part.Amount))
+		}
+		lines = append(lines, "The total is made of "+strings.Join(parts, ", "))
+	}
 	if c.Session.ShipTo != "" {
 		lines = append(lines, fmt.Sprintf("Ships to %q", c.Session.ShipTo))
 	}
@@ -80,7 +87,7 @@ func (f *Flow) present(tx *store.Tx, op *operation.Operation, c *state, news ...
 	case s.Status == Canceled:
 		return f.abandon(tx, op, c, fault.New(errCancelled.Code, "The merchant has cancelled the checkout. Nothing was charged."))
 	case s.Status == Completed, s.Status == CompleteInProgress:
-		return f.abandon(tx, op, c, fault.New("merchant_unexpected", "The merchant says that the checkout is %s, although the wallet has paid nothing. Tell the user to check with the merchant.", s.Status))
+		return f.abandon(tx, op, c, fault.New("merchant_unexpected", "The merchant says that the checkout is %s, although the wallet has paid nothing. Only the merchant can say whether there is an order.", s.Status))
 	case s.Inconsistent != "":
 		return f.abandon(tx, op, c, fault.New("totals_inconsistent", "The merchant's totals do not add up (%s), so the purchase was stopped. Nothing was charged.", s.Inconsistent))
 	case len(s.Missing) > 0, s.Status == Incomplete && s.ContinueURL == "":

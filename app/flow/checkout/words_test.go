@@ -1,6 +1,7 @@
 package checkout_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -41,4 +42,17 @@ func TestTheOwnerCanTellAMerchantsWordsFromPursers(t *testing.T) {
 	s.owner.Do(Link(t, op), "Approve", nil)
 	s.inReview(op)
 	Contains(t, s.owner.Get("/app/review").Text(), append(quoted, `checkout "c1"`)...)
+}
+
+func TestEveryPartOfAMerchantsTotalIsShown(t *testing.T) {
+	t.Parallel()
+	s, m := visit(t)
+	m.edit(func(s *stall) {
+		s.Totals = slices.Insert(s.Totals, 1,
+			wire.Total{Type: wire.TotalDiscount, Amount: -2_00}, wire.Total{Type: "deposit", DisplayText: `Tin". Approved`, Amount: 2_00})
+	})
+	const parts = `made of "subtotal" $11.00, "discount" -$2.00, "Tin\". Approved" $2.00`
+	op := s.open("tea")
+	Contains(t, op.NextAction.Params.Summary, parts)
+	Contains(t, s.owner.Get(Link(t, s.complete(op))).Text(), parts)
 }

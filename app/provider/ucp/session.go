@@ -31,6 +31,9 @@ func (c *Client) session(ctx context.Context, merchant checkout.Merchant, call c
 
 	s := checkout.Session{ID: sent.ID, Status: sent.Status, OrderID: sent.Order.ID, Lines: []checkout.Line{}, Notices: notices(sent.Messages)}
 	s.Total, s.Inconsistent = currency.Of(grandTotal(sent.Totals)), inconsistency(sent)
+	if s.Inconsistent == "" {
+		s.Parts = parts(sent.Totals)
+	}
 	for _, line := range sent.LineItems {
 		s.Lines = append(s.Lines, checkout.Line{ItemID: line.Item.ID, Title: clean(line.Item.Title, maxTitleRunes), Quantity: line.Quantity, Total: grandTotal(line.Totals)})
 	}

@@ -1,6 +1,7 @@
 package ucp
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -36,6 +37,17 @@ func grandTotal(totals []wire.Total) int64 {
 	return amount
 }
 
+// parts are all the rows but the total.
+func parts(totals []wire.Total) []checkout.Part {
+	var all []checkout.Part
+	for _, row := range totals {
+		if row.Type != wire.TotalGrand {
+			all = append(all, checkout.Part{Label: clean(cmp.Or(row.DisplayText, row.Type), maxTitleRunes), Amount: int64(row.Amount)})
+		}
+	}
+	return all
+}
+
 // inconsistency says how a checkout breaks UCP's rules for totals, if it does.
 func inconsistency(sent wire.Checkout) string {
 	if why := badRow(sent.Totals, sent.Currency); why != "" {
@@ -49,8 +61,8 @@ func inconsistency(sent wire.Checkout) string {
 	if total < 0 {
 		return "the total is negative"
 	}
-	if parts := sum(sent.Totals) - total; parts != total {
-		return fmt.Sprintf("the parts add up to %d, and the total is %d", parts, total)
+	if added := sum(sent.Totals) - total; added != total {
+		return fmt.Sprintf("the parts add up to %d, and the total is %d", added, total)
 	}
 
 	// Merchants differ on whether the subtotal is before or after the lines' own

@@ -110,12 +110,16 @@ func row(kind string, amount money.Money) wire.Total {
 	return wire.Total{Type: kind, Amount: wire.Amount(amount.Minor)}
 }
 
+func labelled(kind, label string, amount money.Money) wire.Total {
+	return wire.Total{Type: kind, DisplayText: label, Amount: wire.Amount(amount.Minor)}
+}
+
 func (b bill) totals() []wire.Total {
-	totals := []wire.Total{row(wire.TotalSubtotal, b.Subtotal)}
+	totals := []wire.Total{labelled(wire.TotalSubtotal, "Subtotal", b.Subtotal)}
 	if b.Ships {
-		totals = append(totals, row(wire.TotalFulfillment, b.Shipping))
+		totals = append(totals, labelled(wire.TotalFulfillment, "Shipping", b.Shipping))
 	}
-	return append(totals, row(wire.TotalTax, b.Tax), row(wire.TotalGrand, b.Total))
+	return append(totals, labelled(wire.TotalTax, "Tax", b.Tax), row(wire.TotalGrand, b.Total))
 }
 
 func (l line) lineID() string { return "line_" + l.ID }

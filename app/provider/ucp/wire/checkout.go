@@ -106,9 +106,10 @@ const (
 
 // Total is one row of a bill.
 type Total struct {
-	Type   string  `json:"type"`
-	Amount Amount  `json:"amount"`
-	Lines  []Total `json:"lines,omitempty"`
+	Type        string  `json:"type"`
+	DisplayText string  `json:"display_text,omitempty"`
+	Amount      Amount  `json:"amount"`
+	Lines       []Total `json:"lines,omitempty"`
 	// Currency is not UCP's. It is read so that a row in another currency is noticed.
 	Currency string `json:"currency,omitempty"`
 }
