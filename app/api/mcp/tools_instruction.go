@@ -3,6 +3,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -116,6 +117,10 @@ func instructionOf(tx *store.Tx, m *mandate.Mandate) (Instruction, error) {
 		status = mandate.Expired
 	case status == mandate.Void:
 		status = "cancelled"
+	}
+	if status != mandate.Active && status != mandate.Pending {
+		limits.TotalRemaining, limits.DailyRemaining = 0, nil
+		limits.Formatted = fmt.Sprintf("It covers nothing now. Its total was %s.", m.Currency.Of(m.Total))
 	}
 	return Instruction{m.ID, m.Request.Description, m.Kind != mandate.Single, strings.ToUpper(string(status)), *limits}, err
 }

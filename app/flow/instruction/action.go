@@ -51,7 +51,7 @@ func (f *Flow) Act(ctx context.Context, caller identity.Caller, instructionID, a
 			return operation.Load(tx, caller.WalletID, m.Request.OperationID)
 		case action == "sign" && live:
 			op := settled(tx, caller, m)
-			activated(op)
+			activated(op, m)
 			return op, op.Save(tx)
 		case m.Facts != "":
 			return nil, fault.New(fault.Conflict, "That instruction belongs to one purchase, whose facts cannot change. Start that purchase again instead.")

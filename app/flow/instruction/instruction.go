@@ -139,12 +139,17 @@ func (f *Flow) Advance(ctx context.Context, operationID string) error {
 			}
 			op.Resources.InstructionID = standing.ID
 		}
-		activated(op)
+		activated(op, found.Cover)
 		return nil
 	}))
 }
 
-func activated(op *operation.Operation) {
+// activated is still read after the instruction is used or cancelled, so it must not ask for a purchase outright.
+func activated(op *operation.Operation, m *mandate.Mandate) {
+	next := "Buy only when the user wants it; get_instruction says whether it can still be used."
+	if m.Facts != "" {
+		next = "If you have not yet repeated the call that asked for this, repeat it with the same facts."
+	}
 	op.Upstream = strings.ToUpper(string(mandate.Active))
-	op.Succeed(operation.Message{Code: "instruction_active", Text: "The owner approved it. That pays nothing. If you have not yet made the purchase, make it, repeating any call that asked for this."})
+	op.Succeed(operation.Message{Code: "instruction_active", Text: "The owner approved it. That pays nothing. " + next})
 }

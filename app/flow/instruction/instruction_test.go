@@ -107,7 +107,9 @@ func TestAnInstructionCoversOnePurchaseAtItsMerchant(t *testing.T) {
 	Equal(t, "more than the cap", State(w.buy(shop, 50_01)), asks)
 	Equal(t, "the purchase", State(w.buy(shop, 10_00)), issued)
 	Equal(t, "a second one", State(w.buy(shop, 10_00)), asks)
-	Equal(t, "the status", w.get(asked).Status, "USED")
+	used := w.get(asked)
+	Equal(t, "once used", []any{used.Status, used.TotalRemaining, used.Formatted}, []any{"USED", int64(0), "It covers nothing now. Its total was $50.00."})
+	Contains(t, w.agent.Read(asked).Messages[0].Text, "get_instruction says whether it can still be used")
 	w.agent.Refused("conflict", "start_instruction_action", action(asked, "cancel", nil))
 }
 
