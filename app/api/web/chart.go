@@ -14,9 +14,9 @@ const (
 
 // chart is spending by day, as SVG bars.
 type chart struct {
-	Bars        []bar
-	Total, Peak int64
-	From        time.Time
+	Bars                  []bar
+	Total, Returned, Peak int64
+	From                  time.Time
 }
 
 type bar struct {
@@ -27,7 +27,7 @@ type bar struct {
 func chartOf(days []ledger.Day) chart {
 	c := chart{From: days[0].Date}
 	for _, day := range days {
-		c.Total, c.Peak = c.Total+day.Paid, max(c.Peak, day.Paid)
+		c.Total, c.Returned, c.Peak = c.Total+day.Paid, c.Returned+day.Returned, max(c.Peak, day.Paid)
 	}
 	for i, day := range days {
 		height := 2

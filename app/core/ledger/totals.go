@@ -39,10 +39,10 @@ func Reconcile(tx *store.Tx, walletID string) (r Reconciliation, err error) {
 	return r, err
 }
 
-// Day is what a wallet paid out on one day, in UTC.
+// Day is what a wallet paid and got back on one day, in UTC.
 type Day struct {
 	Date time.Time
-	Paid int64
+	Totals
 }
 
 // Daily returns the last so many days, oldest first, with none left out.
@@ -54,10 +54,11 @@ func Daily(tx *store.Tx, walletID string, count int) ([]Day, error) {
 	}
 	firstDay := first.UnixMilli() / day.Milliseconds()
 	return days, store.Each(tx, func(row store.Row) error {
-		var i, paid int64
-		err := row.Scan(&i, &paid)
+		var i, paid, returned int64
+		err := row.Scan(&i, &paid, &returned)
 		days[i].Paid += paid
+		days[i].Returned += returned
 		return err
-	}, `SELECT s.day - ?1, s.paid FROM connections c JOIN spending s ON s.connection_id = c.id
+	}, `SELECT s.day - ?1, s.paid, s.returned FROM connections c JOIN spending s ON s.connection_id = c.id
 		WHERE c.wallet_id = ?2 AND s.day >= ?1 AND s.day < ?1 + ?3`, firstDay, walletID, count)
 }
