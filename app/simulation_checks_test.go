@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 
 	"purser/app/base/store"
@@ -136,6 +137,17 @@ func (s *simulation) checkNoCardIsKept() {
 			if bytes.Contains(kept, []byte(card.Card.Number)) {
 				s.fail("the card of %s is in the database or the log", card.ClientReferenceID)
 			}
+		}
+	}
+}
+
+// forAgents matches a tool's name, a code in capitals, and an order to a model.
+var forAgents = regexp.MustCompile(`\b(get|list|confirm|start|execute|complete|wait)_[a-z]+|[A-Z]{3}_[A-Z]{3}|the user|Operation|Do not`)
+
+func (s *simulation) checkReceiptsSpeakToTheOwner() {
+	for _, line := range rows(s, store.Column[string], `SELECT DISTINCT e.value ->> 'text' FROM operations, json_each(body, '$.timeline') e WHERE held_money`) {
+		if forAgents.MatchString(line) {
+			s.fail("a receipt says %q", line)
 		}
 	}
 }

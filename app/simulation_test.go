@@ -130,6 +130,7 @@ func (s *simulation) settle() {
 		s.fail("%v\n%s", err, &report)
 	}
 	s.checkNoCardIsKept()
+	s.checkReceiptsSpeakToTheOwner()
 }
 
 // pick prefers the latest few, which are the likeliest to be under way.

@@ -60,9 +60,15 @@ func (s *Server) travelOrder(order travel.Order) TravelOrder {
 	case view.Final:
 		view.Next = "This is final, so stop waiting. Tell the user the outcome, and repeat funds.message."
 	}
-	if order.Status == travel.ManualReview && order.OwnerLink != "" {
+	switch {
+	case order.Status != travel.ManualReview:
+	case order.OwnerLink != "":
 		view.ReviewURL = s.Site.URL(order.OwnerLink)
 		view.Next += " The result is unknown, not failed: give the user reviewUrl. Do not order again unless they ask, as that could pay twice."
+	case order.BookingReference == "" && order.Payment.Refundable().Minor > 0:
+		view.Next += " The review has ended: it was charged, and there is no ticket so far. If the user wants the money back, call start_refund with this orderId."
+	default:
+		view.Next += " The review has ended."
 	}
 	if funds == spend.RefundPending {
 		view.Next += " The refund has not arrived yet; get_travel_order shows it once it has."

@@ -33,6 +33,16 @@ func (a approvalView) Undecided() bool {
 	return a.Operation.At(operation.RedirectUser) && a.Operation.Next.Params.RedirectURL == page.Approval(a.ID)
 }
 
+// Outcome is what the Operation says, less its advice to the agent. Only a merchant's messages have a severity.
+func (a approvalView) Outcome() (lines []string) {
+	for i, message := range a.Operation.Messages {
+		if i == 0 || message.Severity != "" {
+			lines = append(lines, message.Text)
+		}
+	}
+	return lines
+}
+
 func (s *Server) loadApproval(v *visit) (approvalView, error) {
 	return store.Get(v.ctx(), s.DB, func(tx *store.Tx) (view approvalView, err error) {
 		if view.Mandate, err = mandate.Load(tx, v.Wallet.ID, v.r.PathValue("id")); err != nil {

@@ -92,6 +92,7 @@ func TestTheOwnerResolvesAnUnknownPaymentEitherWay(t *testing.T) {
 		}
 		agent.HasMoney(left, 0)
 		lacks(t, owner.Get(receipt).Text(), "Review it")
+		Contains(t, owner.Get(receipt).Text(), "The owner reviewed it. "+map[bool]string{true: order.AmountFormatted + " was", false: "Nothing has been"}[charged]+" charged.")
 	}
 }
 
@@ -160,6 +161,7 @@ func TestApprovalsAndReceiptsSayWhatTheyAreFor(t *testing.T) {
 	} {
 		Contains(t, w.Owner.Get(w.Pages[name]).Text(), parts...)
 	}
+	Contains(t, w.Owner.Get("/app").Text(), "in the last 30 days, and $6.00 came back")
 	Contains(t, w.Owner.Do(w.Pages["approval-advance"], "Approve", nil).Text(), "Nothing is paid yet")
 	sample.Card(w.Shopper, "https://tickets.example.com", 200_00, "Two tickets")
 	Contains(t, w.Owner.Get(w.Pages["approval-advance"]).Text(), "The agent has used this approval")

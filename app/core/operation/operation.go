@@ -87,7 +87,8 @@ type Resources struct {
 	CardID          string `json:"payment_instrument_id,omitempty"`
 }
 
-// Message explains an Operation's state.
+// Message explains an Operation's state. The owner reads the first one too, on
+// the receipt, so what is meant for the agent alone goes in a later one.
 type Message struct {
 	Code     string `json:"code"`
 	Text     string `json:"text"`

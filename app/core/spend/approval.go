@@ -42,7 +42,7 @@ func (s *Service) answerTo(tx *store.Tx, who Spender, op *operation.Operation) (
 	case mandate.Pending, mandate.Active, mandate.Used:
 		return Assessment{Cover: approval}, nil
 	case mandate.Rejected:
-		return Assessment{Refused: fault.New(ApprovalRejected, "The owner rejected this. Nothing was charged. Do not try again unless they ask.")}, nil
+		return Assessment{Refused: fault.New(ApprovalRejected, "The owner rejected this, and it is not to be tried again unless they ask. Nothing was charged.")}, nil
 	default:
 		return Assessment{Refused: errApprovalGone}, nil
 	}

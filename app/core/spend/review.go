@@ -111,13 +111,19 @@ func Resolve(tx *store.Tx, actor owner.Actor, reviewID string, charged bool) err
 	if charged {
 		resolution, amount = OwnerSaysCharged, p.Figure().Minor
 	}
+	op, err := operation.Load(tx, actor.WalletID, found[0].OperationID)
+	if err != nil {
+		return err
+	}
 	if err := p.Reconcile(tx, amount); err != nil {
 		return err
 	}
 	if err := tx.Exec(`UPDATE reviews SET resolution = ?, resolved_at = ? WHERE id = ?`, resolution, tx.Now, reviewID); err != nil {
 		return err
 	}
-	return operation.Wake(tx, found[0].OperationID)
+	op.Note(tx.Now, "The owner reviewed it. "+p.Explain())
+	op.DueAt = tx.Now
+	return op.Save(tx)
 }
 
 // OpenReviews lists what waits for the owner's review, oldest first.

@@ -10,7 +10,7 @@ import (
 )
 
 // ErrAbandoned ends an Operation whose next action nobody took.
-var ErrAbandoned = fault.New("action_expired", "The next action was not taken in time. Nothing was charged. Start again if the user still wants this.")
+var ErrAbandoned = fault.New("action_expired", "The next action was not taken in time. Nothing was charged, and this can be started again.")
 
 // Show sets op's next action for a decision that reserved nothing: the approval
 // page, or a wait for funds. Any other refusal is returned for the flow to act on.
@@ -32,7 +32,7 @@ func (s *Service) Show(tx *store.Tx, op *operation.Operation, decision Decision)
 func (s *Service) AskForCard(tx *store.Tx, op *operation.Operation) {
 	op.HoldsSlot = false
 	op.Ask(operation.Setup("DEFAULT_CARD", page.Cards, "choose a default card", tx.Now.Add(s.ApprovalWindow)),
-		operation.Message{Code: "default_card_required", Text: "The wallet has no default card. Nothing was charged. The owner must choose one, or the user can name one to use."})
+		operation.Message{Code: "default_card_required", Text: "The wallet has no default card. Nothing was charged. The owner must choose one, unless the purchase names a card."})
 }
 
 // Supplied reports whether op waits for funds or a default card, and now has that.

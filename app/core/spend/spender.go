@@ -38,7 +38,8 @@ func (s Spender) Refusal(currency money.Currency) *fault.Error {
 	case !s.Connection.Bound:
 		return identity.NotBound(s.Connection.ID)
 	case s.Wallet.Frozen():
-		return fault.New(Frozen, "The owner has frozen the wallet. Nothing was charged, and nothing can be until they lift the freeze.").WithLink(page.Home)
+		// An Operation that this ends still says it after the freeze is lifted.
+		return fault.New(Frozen, "The owner froze the wallet, which stopped this. Nothing was charged. It can be asked for again once they have lifted the freeze.").WithLink(page.Home)
 	}
 	return s.Wallet.CheckCurrency(currency)
 }

@@ -44,8 +44,9 @@ func (f *Flow) issue(op *operation.Operation, o *state) call {
 			o.Card.ID = cardID
 			if !op.Final() && o.Ended == "" {
 				// This is still read after the card is spent, so it must not ask for a payment.
-				op.Succeed(operation.Message{Code: "credential_issued", Text: "A single-use card was issued. This Operation never says whether it was charged: " +
-					"read list_transactions for that, before any new get_credential."})
+				op.Succeed(operation.Message{Code: "credential_issued", Text: "A single-use card was issued."}, operation.Message{
+					Code: "charge_not_shown", Text: "This Operation never says whether it was charged: read list_transactions for that, before any new get_credential.",
+				})
 			}
 			if o.Ended != "" || o.Report.final() {
 				return f.step(tx, op, o)
@@ -61,7 +62,7 @@ func (f *Flow) refusedByIssuer(tx *store.Tx, op *operation.Operation, o *state, 
 		return nil, err
 	}
 	o.Card.Closed = true
-	o.Refusal = fault.New(Unavailable, "The issuer would not make a card (%s). Nothing was charged. Tell the user.", label.Cut(no.Code+" "+no.Detail, 200))
+	o.Refusal = fault.New(Unavailable, "The issuer would not make a card (%s). Nothing was charged.", label.Cut(no.Code+" "+no.Detail, 200))
 	if !op.Final() {
 		op.Fail(o.Refusal)
 	}

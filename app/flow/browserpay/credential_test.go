@@ -209,7 +209,7 @@ func TestAFreezeWhileTheIssuerAnswersShowsNoCard(t *testing.T) {
 	w := start(t)
 	w.flakyIssuer().onReveal.Store(new(func() { w.owner.Click("/app", "Freeze all spending") }))
 	// The code depends on whether the flow has closed the card by then.
-	Contains(t, fmt.Sprint(w.agent.Try("get_credential", example)), "The owner has frozen the wallet")
+	Contains(t, fmt.Sprint(w.agent.Try("get_credential", example)), "The owner froze the wallet")
 	w.comesTo(0)
 }
 

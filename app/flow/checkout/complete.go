@@ -77,7 +77,7 @@ func (f *Flow) reconfirm(tx *store.Tx, op *operation.Operation, c *state, err er
 	}
 	op.Resources.PaymentOrderID = ""
 	return f.carryOn(tx, op, c, f.present(tx, op, c,
-		operation.Message{Code: "checkout_changed", Text: "The checkout or its cover changed after it was confirmed, so nothing was charged. Show the user what is different."}))
+		operation.Message{Code: "checkout_changed", Text: "The checkout or its cover changed after it was confirmed, so nothing was charged. It must be looked at and confirmed again."}))
 }
 
 // complete sends the payment. Its key is the payment's id, so sending it again is the same request.

@@ -224,7 +224,7 @@ func TestNarrowingBindsAtOnce(t *testing.T) {
 	owner.Click(page, "Revoke")
 	Equal(t, "the next call", Status(t, agent.Try("get_wallet_balance", nil)).Status, http.StatusUnauthorized)
 	Equal(t, "its waiting payment", State(witness.Next(waiting)), "FAILED connection_revoked")
-	Contains(t, owner.Get(Link(t, waiting)).Text(), "No longer needed")
+	Contains(t, owner.Get(Link(t, waiting)).Text(), "Cancelled", "The owner revoked this connection")
 	witness.HasMoney(opening, 0)
 }
 

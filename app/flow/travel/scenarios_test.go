@@ -2,6 +2,7 @@ package travel_test
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 	"time"
 
@@ -155,6 +156,8 @@ func TestAnUnknownPaymentIsForTheOwnerToResolve(t *testing.T) {
 			return State(tr.agent.Read(mcp.Envelope{OperationID: order.OrderID})) == "FAILED review_ended"
 		})
 		Equal(t, "the link once the review is over", tr.read(order).ReviewURL, "")
+		Contains(t, tr.read(order).Next, "The review has ended")
+		Equal(t, "it offers a refund", strings.Contains(tr.read(order).Next, "start_refund"), button == "It was charged")
 	}
 }
 

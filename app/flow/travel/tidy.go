@@ -45,7 +45,8 @@ func (f *Flow) tidy(tx *store.Tx, op *operation.Operation, o *state) (call, erro
 func endWithReview(tx *store.Tx, op *operation.Operation) error {
 	inReview, err := spend.InReview(tx, op)
 	if err == nil && !inReview && !op.Final() {
-		op.Fail(fault.New("review_ended", "The review has ended. get_travel_order says where the money is."))
+		op.Fail(fault.New("review_ended", "The review has ended, and there is no ticket."))
+		op.Messages = append(op.Messages, operation.Message{Code: "charge_not_shown", Text: "It may still have been charged: get_travel_order says where the money is."})
 	}
 	return err
 }
