@@ -30,9 +30,9 @@ import (
 // MaxRequestBytes bounds one JSON-RPC message.
 const MaxRequestBytes = 256 << 10
 
-const instructions = "A wallet that spends its owner's money within their limits. Before the first purchase read " + rules.URI +
-	", or call get_skill_manifest with include_rules true. Amounts are integers in minor units. " +
-	"Give the user every approval link. After a timeout, read what you began; never start it again."
+// instructions lead with what prevents harm, as Codex shows its model only about 245 characters of them.
+const instructions = "A wallet with limits that its owner sets. Amounts are integers in minor units. Give the user every approval link. " +
+	"After a timeout, read what you began; never start it again. First call get_skill_manifest with include_rules true, or read " + rules.URI + "."
 
 // Deps is what the endpoint works with.
 type Deps struct {
