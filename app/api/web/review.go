@@ -1,8 +1,6 @@
 package web
 
 import (
-	"slices"
-
 	"purser/app/base/store"
 	"purser/app/core/identity"
 	"purser/app/core/operation"
@@ -15,7 +13,6 @@ type reviewView struct {
 	spend.Review
 	Payment *spend.Payment
 	Agent   string
-	// Details are those of the purchase that the evidence leaves out.
 	Details []string
 }
 
@@ -55,8 +52,7 @@ func describeReviews(tx *store.Tx, walletID string, list func(*store.Tx, string,
 		if err != nil {
 			return nil, err
 		}
-		unsaid := slices.DeleteFunc(op.Details, func(line string) bool { return slices.Contains(review.Evidence, line) })
-		views[i] = reviewView{review, payment, connection.Name, unsaid}
+		views[i] = reviewView{review, payment, connection.Name, op.Details}
 	}
 	return views, nil
 }

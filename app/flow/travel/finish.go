@@ -41,7 +41,7 @@ func (f *Flow) refuse(tx *store.Tx, op *operation.Operation, o *state, refusal *
 }
 
 func (f *Flow) review(tx *store.Tx, op *operation.Operation, o *state, payment *spend.Payment, failure, finding string) (call, error) {
-	if err := f.Spend.Escalate(tx, op, payment, failure, append([]string{finding}, o.Offer.Lines()...)...); err != nil {
+	if err := f.Spend.Escalate(tx, op, payment, failure, finding); err != nil {
 		return nil, err
 	}
 	return f.finish(tx, op, o, ManualReview, failure)
