@@ -26,9 +26,9 @@ func TestSigningInAgainCanContinueAnyOfAClientsAgents(t *testing.T) {
 	older.Pay(30_00)
 	flow := owner.Authorize("local")
 	consent := owner.Get(flow.URL())
-	Contains(t, consent.Text(), "Continue as Local agent (2)")
+	Contains(t, consent.Text(), "It continues as Local agent (2)")
 
-	answer := owner.Do(consent.Link("Local agent"), "Allow", nil)
+	answer := owner.Do(consent.Link("Continue as Local agent"), "Allow", nil)
 	token, err := flow.Redeem(t.Context(), codeIn(t, answer))
 	Must(t, err)
 	Equal(t, "who it is", owner.Using(token.AccessToken).Connection(), older.Connection())
@@ -41,7 +41,7 @@ func TestASeparateAgentStartsWithAutoPayOff(t *testing.T) {
 	first := owner.Connect(AutoPay("100", "", ""))
 	flow := owner.Authorize("local")
 	separate := owner.Get(flow.URL()).Link("Add a separate agent")
-	Contains(t, owner.Get(separate).Text(), "A separate agent.", "Or continue as Local agent")
+	Contains(t, owner.Get(separate).Text(), "This adds a separate agent.", "Continue as Local agent")
 
 	token, err := flow.Redeem(t.Context(), codeIn(t, owner.Do(separate, "Allow", nil)))
 	Must(t, err)
