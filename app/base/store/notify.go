@@ -47,27 +47,28 @@ func (db *DB) Watch(topic string) (<-chan struct{}, func()) {
 	}
 }
 
-// Await calls read now and after each change to topic, until it is satisfied.
-// It reports false if the wait ran out or StopWaiting cut it short. No
-// transaction is held while it waits.
-func (db *DB) Await(ctx context.Context, topic string, wait time.Duration, read func(*Tx) (satisfied bool, err error)) (bool, error) {
+// Await reads now and after each change to topic, until it has read what it wants, and reports whether it has.
+// If the wait runs out or StopWaiting cuts it short, it returns a last read. While it waits it holds
+// no transaction, and nothing that it read, which may be larger than all else that a waiter costs.
+func Await[T any](ctx context.Context, db *DB, topic string, wait time.Duration, read func(*Tx) (T, error), wanted func(T) bool) (T, bool, error) {
 	// Watching before the first read means that no change falls between them.
 	changed, unwatch := db.Watch(topic)
 	defer unwatch()
 	timeout := time.NewTimer(wait)
 	defer timeout.Stop()
-	for {
-		if satisfied, err := Get(ctx, db, read); satisfied || err != nil {
-			return satisfied, err
+	for last := wait <= 0; ; {
+		value, err := Get(ctx, db, read)
+		if found := err == nil && wanted(value); found || last || err != nil {
+			return value, found, err
 		}
 		select {
 		case <-changed:
 		case <-timeout.C:
-			return false, nil
+			last = true
 		case <-db.notifier.stopped:
-			return false, nil
+			last = true
 		case <-ctx.Done():
-			return false, ctx.Err()
+			return *new(T), false, ctx.Err()
 		}
 	}
 }

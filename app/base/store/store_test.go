@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -127,9 +128,12 @@ func TestAwaitSeesTheCommitThatWokeIt(t *testing.T) {
 				t.Error(err)
 			}
 		})
-		seen, err := db.Await(t.Context(), "numbers", time.Minute, func(tx *store.Tx) (bool, error) {
-			return store.Column[bool](tx.Row(`SELECT count(*) FROM numbers WHERE n = ?`, n))
-		})
+		// The context ends first, or the last read would hide a missed change.
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		_, seen, err := store.Await(ctx, db, "numbers", time.Hour, func(tx *store.Tx) (int, error) {
+			return store.Column[int](tx.Row(`SELECT count(*) FROM numbers WHERE n = ?`, n))
+		}, func(count int) bool { return count == 1 })
+		cancel()
 		writer.Wait()
 		if !seen || err != nil {
 			t.Fatalf("write %d: seen %t, %v", n, seen, err)

@@ -119,10 +119,11 @@ func (f *Flow) reportDeadline(o *state) time.Time { return o.Card.ExpiresAt.Add(
 
 // await waits until the flow has done what it can about a request, and reports whether it has.
 func (f *Flow) await(ctx context.Context, op *operation.Operation) (bool, error) {
-	return f.DB.Await(ctx, op.ID, f.MaxWait, func(tx *store.Tx) (bool, error) {
+	_, answered, err := store.Await(ctx, f.DB, op.ID, f.MaxWait, func(tx *store.Tx) (*state, error) {
 		_, o, err := load(tx, op.WalletID, op.ID)
-		return err == nil && !o.Asked, err
-	})
+		return o, err
+	}, func(o *state) bool { return !o.Asked })
+	return answered, err
 }
 
 func load(tx *store.Tx, walletID, operationID string) (*operation.Operation, *state, error) {

@@ -55,17 +55,17 @@ func describe(tx *store.Tx, op *operation.Operation) (Order, error) {
 // Await reads an order. For up to wait, it waits for a status other than last,
 // or than the first that it reads if last is empty. It reports whether it found one.
 func (f *Flow) Await(ctx context.Context, caller identity.Caller, orderID string, last Status, wait time.Duration) (order Order, changed bool, err error) {
-	_, err = f.DB.Await(ctx, orderID, wait, func(tx *store.Tx) (bool, error) {
+	order, _, err = store.Await(ctx, f.DB, orderID, wait, func(tx *store.Tx) (Order, error) {
 		op, err := operation.Load(tx, caller.WalletID, orderID)
 		if fault.Is(err, fault.NotFound) || err == nil && op.Kind != operation.TravelOrder {
-			return false, spend.ErrNoOrder
+			return Order{}, spend.ErrNoOrder
 		}
-		if err == nil {
-			audit.About(ctx, op.ID)
-			order, err = describe(tx, op)
+		if err != nil {
+			return Order{}, err
 		}
-		last = cmp.Or(last, order.Status)
-		return wait == 0 || order.Status != last || order.Status.Final(), err
-	})
+		audit.About(ctx, op.ID)
+		last = cmp.Or(last, Status(op.Upstream))
+		return describe(tx, op)
+	}, func(order Order) bool { return order.Status != last || order.Status.Final() })
 	return order, order.Status != last, err
 }
