@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"regexp"
 	"testing"
+	"time"
 
 	"purser/app/drive"
 )
@@ -126,7 +127,10 @@ func (o *Owner) PersonalToken(name string) string {
 
 // Using returns an agent with this token.
 func (o *Owner) Using(token string) *Agent {
-	return &Agent{Agent: o.Agent(token), t: o.t, currency: o.Currency}
+	agent := o.Agent(token)
+	// It gives up before limits.max_wait, so that a long-poll that is never woken fails its test.
+	agent.HTTP.Timeout = 45 * time.Second
+	return &Agent{Agent: agent, t: o.t, currency: o.Currency}
 }
 
 var setupLink = regexp.MustCompile(`http\S+/app/setup\?token=\w+`)
