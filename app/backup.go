@@ -51,7 +51,7 @@ func (c *cli) restore(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	lock, err := store.Lock(settings.Database)
+	lock, err := store.Lock(settings.Database, func(news string) { fmt.Println(news) })
 	if err != nil {
 		return err
 	}

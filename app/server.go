@@ -69,7 +69,7 @@ func Start(ctx context.Context, settings config.Config, options Options) (*Serve
 }
 
 func (s *Server) start(ctx context.Context, settings config.Config, options Options) error {
-	lock, err := store.Lock(settings.Database)
+	lock, err := store.Lock(settings.Database, func(news string) { options.Log.Warn(news) })
 	if err != nil {
 		return err
 	}

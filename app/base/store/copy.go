@@ -42,27 +42,25 @@ func Replace(from, path string, accept func(draft string) error) (earlier string
 	if path, err = locate(path); err != nil {
 		return "", err
 	}
-	if err := CopyTo(from, path+restoring, accept); err != nil {
-		return "", err
+	if err = CopyTo(from, path+restoring, accept); err == nil {
+		earlier, err = finishReplace(path)
 	}
-	if earlier, err = finishReplace(path); err != nil && earlier == "" {
+	if err != nil && earlier == "" {
 		// Nothing has moved, so the next Lock must find nothing to finish.
-		return "", errors.Join(err, os.Remove(path+restoring))
+		if left := os.Remove(path + restoring); !errors.Is(left, fs.ErrNotExist) {
+			err = errors.Join(err, left)
+		}
 	}
 	return earlier, err
 }
 
-// finishReplace moves the database aside for the copy that waits to replace it, if one does.
+// finishReplace moves the database aside for the copy that waits to replace it.
 // It takes several renames, so it can be run again from wherever a kill stopped it.
 func finishReplace(path string) (earlier string, err error) {
-	waiting, err := os.Stat(path + restoring)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
+	aside, err := asideName(path)
 	if err != nil {
 		return "", err
 	}
-	aside := path + ".replaced-" + waiting.ModTime().UTC().Format("20060102T150405.000")
 	// A log that stayed behind would be applied to the copy.
 	for _, suffix := range []string{"", "-wal", "-shm"} {
 		if err := os.Rename(path+suffix, aside+suffix); err == nil {
@@ -72,6 +70,15 @@ func finishReplace(path string) (earlier string, err error) {
 		}
 	}
 	return earlier, rename(path+restoring, path)
+}
+
+// asideName is where the waiting copy puts the database. It fails if no copy waits.
+func asideName(path string) (string, error) {
+	waiting, err := os.Stat(path + restoring)
+	if err != nil {
+		return "", err
+	}
+	return path + ".replaced-" + waiting.ModTime().UTC().Format("20060102T150405.000"), nil
 }
 
 // rename also puts the new name on disk.

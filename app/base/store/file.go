@@ -14,8 +14,8 @@ import (
 
 // Lock claims the database for one server. Commands that only visit, beside a
 // running server, do not take it. The system lifts it when the process ends.
-// Lock also finishes a Replace that was killed, or a server would start on an empty file.
-func Lock(path string) (io.Closer, error) {
+// Lock also finishes a Replace that was killed, or a server would start on an empty file, and tells of that.
+func Lock(path string, tell func(news string)) (io.Closer, error) {
 	// Two names for one file must meet at one lock.
 	target, err := locate(path)
 	if err != nil {
@@ -29,8 +29,11 @@ func Lock(path string) (io.Closer, error) {
 	if !held {
 		return nil, fmt.Errorf("another server is already using the database %s: stop it, or give this one its own file with the database setting", path)
 	}
-	if _, err := finishReplace(target); err != nil {
-		return nil, errors.Join(fmt.Errorf("finish the interrupted restore of %s: %w", path, err), lock.Close())
+	if aside, err := asideName(target); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := finishReplace(target); err != nil {
+			return nil, errors.Join(fmt.Errorf("finish the interrupted restore of %s: %w", path, err), lock.Close())
+		}
+		tell(fmt.Sprintf("An earlier restore was interrupted, and has now been finished. Any database that it replaced is %s.", aside))
 	}
 	return lock, nil
 }

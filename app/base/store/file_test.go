@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -42,12 +43,13 @@ func TestANewDatabaseIsPrivateAndWhereItsLinkLeads(t *testing.T) {
 			if err := cmp.Or(os.Mkdir(filepath.Dir(target), 0o700), os.Symlink("disk/target.db", link)); err != nil {
 				t.Fatal(err)
 			}
-			lock, err := store.Lock(link)
+			noNews := func(news string) { t.Error(news) }
+			lock, err := store.Lock(link, noNews)
 			if err := cmp.Or(err, fill(link, target)); err != nil {
 				t.Fatal(err)
 			}
 			defer lock.Close()
-			if _, err := store.Lock(link); err == nil {
+			if _, err := store.Lock(link, noNews); err == nil {
 				t.Error("a second server got the lock")
 			}
 			if info, err := os.Stat(target); err != nil {
@@ -90,11 +92,15 @@ func TestLockFinishesAReplaceFromWhereverItWasKilled(t *testing.T) {
 			}
 			err = cmp.Or(err, os.WriteFile(filepath.Join(folder, name), []byte(want[aside]), 0o600))
 		}
-		lock, lockErr := store.Lock(path)
+		var told string
+		lock, lockErr := store.Lock(path, func(news string) { told = news })
 		if err := cmp.Or(err, lockErr); err != nil {
 			t.Fatal(err)
 		}
 		_ = lock.Close()
+		if !strings.Contains(told, "a.db.replaced-20300102T030405.000") {
+			t.Errorf("killed after %d renames, it told %q", moved, told)
+		}
 		if got := contents(t, folder); !maps.Equal(got, want) {
 			t.Errorf("killed after %d renames, the folder holds %q", moved, got)
 		}
