@@ -138,6 +138,7 @@ func TestAnHonestUnknownHearsOfTheChargeAndOfWhenItCanGoOn(t *testing.T) {
 	unknown := func() browserpay.Receipt {
 		return Call[browserpay.Receipt](w.agent, "confirm_result", outcome(card, "UNKNOWN"))
 	}
+	Contains(t, w.agent.Refused("credential_outstanding", "get_credential", w.atShop(ebook)).Message, "cannot tell, report UNKNOWN")
 	Contains(t, unknown().Messages[1].Text, "No charge is known so far")
 	w.buy("mug", card)
 	receipt := unknown()

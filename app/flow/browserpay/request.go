@@ -153,11 +153,11 @@ func (f *Flow) recall(tx *store.Tx, op *operation.Operation, origin string, amou
 	if o.Facts == facts(origin, amount, cmp.Or(cardID, op.Resources.CardID)) {
 		return ask(tx, op, o)
 	}
-	otherwise := fmt.Sprintf("If you have not submitted it, its facts (paymentInstrumentId %s) get it again.", op.Resources.CardID)
+	otherwise := fmt.Sprintf("If you submitted it and cannot tell, report UNKNOWN. If you have not submitted it, its facts (paymentInstrumentId %s) get it again.", op.Resources.CardID)
 	if o.Report == Unknown {
-		otherwise = fmt.Sprintf("If that is still unknown, do not guess: tell the user that there can be no other card until %s.", f.reportDeadline(o).UTC().Format(time.RFC3339))
+		otherwise = fmt.Sprintf("It needs a final one. If that is still unknown, do not guess: tell the user that there can be no other card until %s.", f.reportDeadline(o).UTC().Format(time.RFC3339))
 	}
-	return fault.New(Outstanding, "A card for %s at %s is still outstanding. First report its final result with confirm_result (%s). %s",
+	return fault.New(Outstanding, "A card for %s at %s is still outstanding. First report its result with confirm_result (%s). %s",
 		op.Purchase.Amount, op.Purchase.Merchant, reportIDs(op), otherwise)
 }
 
