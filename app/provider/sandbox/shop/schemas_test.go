@@ -168,7 +168,7 @@ func (p *published) checkExchange(e exchange) string {
 		if member(definition, "requestBody") != nil {
 			p.check(verb, at+"/requestBody/content/application~1json/schema", decode(e.sent))
 		}
-		if e.status < http.StatusBadRequest {
+		if e.status < http.StatusBadRequest { // UCP publishes no schema for the others
 			for status := range member(definition, "responses").(map[string]any) {
 				p.check("", at+"/responses/"+status+"/content/application~1json/schema", decode(e.answered))
 			}

@@ -301,10 +301,14 @@ func TestProfilesMatchThePublishedSchemas(t *testing.T) {
 		for i, handler := range []http.Handler{f.handler, ucp.ProfileHandler()} {
 			recorder := httptest.NewRecorder()
 			handler.ServeHTTP(recorder, httptest.NewRequestWithContext(t.Context(), http.MethodGet, f.url+links[i], nil))
-			header := member(decode(recorder.Body.Bytes()), "ucp")
+			profile := decode(recorder.Body.Bytes())
+			header, side := member(profile, "ucp"), []string{"business_schema", "platform_schema"}[i]
 			apptest.Equal[any](t, "version", member(header, "version"), version)
 			apptest.Contains(t, recorder.Header().Get("Cache-Control"), "public")
-			loadPublished(t, version).check("", "schemas/ucp.json#/$defs/"+[]string{"business_schema", "platform_schema"}[i], header)
+			loadPublished(t, version).check("", "schemas/ucp.json#/$defs/"+side, header)
+			if version == wire.Current { // only it has a schema for the whole document
+				loadPublished(t, version).check("", "schemas/profile.json#/$defs/"+side, profile)
+			}
 		}
 	}
 }
