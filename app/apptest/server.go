@@ -96,20 +96,28 @@ func (s *Server) Log() string { return s.log.String() }
 func (s *Server) ForgetLog() { s.log.Reset() }
 
 // SQL opens the server's database, for facts that no interface shows.
-func (s *Server) SQL() *sql.DB {
-	db, err := sql.Open("sqlite", "file:"+s.Database+"?_pragma=busy_timeout(5000)")
-	Must(s.T, err)
-	s.T.Cleanup(func() { _ = db.Close() })
+func (s *Server) SQL() *sql.DB { return openFile(s.T, s.Database) }
+
+func openFile(t testing.TB, database string) *sql.DB {
+	db, err := sql.Open("sqlite", "file:"+database+"?_pragma=busy_timeout(5000)")
+	Must(t, err)
+	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
 
 // Query returns the one value that a query on the server's database gives.
 func Query[T any](s *Server, query string, args ...any) T {
 	s.T.Helper()
-	db := s.SQL()
+	return QueryFile[T](s.T, s.Database, query, args...)
+}
+
+// QueryFile is Query for a server in another process.
+func QueryFile[T any](t testing.TB, database, query string, args ...any) T {
+	t.Helper()
+	db := openFile(t, database)
 	defer db.Close()
 	var value T
-	Must(s.T, db.QueryRowContext(s.T.Context(), query, args...).Scan(&value))
+	Must(t, db.QueryRowContext(t.Context(), query, args...).Scan(&value))
 	return value
 }
 

@@ -100,3 +100,40 @@ func TestEveryAnsweredPaymentSurvivesAKillExactlyOnce(t *testing.T) {
 	apptest.Must(t, err)
 	t.Logf("%d payments across %d kills\n%s", paid.Load(), *kills, output)
 }
+
+// The sandbox airline takes a while on the way there and on the way back, so each kill finds a call still out.
+func TestAFlightSurvivesAKillAroundEachCall(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "SANDBOX_LATENCY=200ms")
+	agent := p.SetUp("USD").Connect(apptest.AutoPay("9000", "", ""))
+	count := func(rows string) int { return apptest.QueryFile[int](t, p.database, `SELECT count(*) FROM `+rows) }
+	// Each gains one row for each order, before or after a call.
+	steps := []string{
+		`payments`, `sandbox_holds`,
+		`payments WHERE status <> 'reserved'`, `sandbox_charges`,
+		`payments WHERE status = 'captured'`, `sandbox_holds WHERE record ->> 'reference' IS NOT NULL`,
+	}
+	var spent int64
+	for earlier, step := range steps {
+		search := drive.Args{"origin": "LHR", "destination": "LIS", "date": time.Now().AddDate(0, 1, 0).Format(time.DateOnly)}
+		quote := drive.Args{"quoteId": apptest.Call[mcp.Offers](agent, "search_flights", search).Offers[0].QuoteID}
+		order := apptest.Call[mcp.TravelOrder](agent, "create_travel_order", quote)
+		apptest.Eventually(t, "a row in "+step, func() bool { return count(step) > earlier })
+		p.kill()
+		p.start()
+
+		apptest.Eventually(t, "the order ends", func() bool {
+			order = apptest.Call[mcp.TravelOrder](agent, "create_travel_order", quote)
+			return order.Final
+		})
+		apptest.Equal(t, "killed at "+step, string(order.Status), "CONFIRMED")
+		for _, rows := range steps {
+			apptest.Equal(t, rows, count(rows), earlier+1)
+		}
+		spent += order.Amount
+		agent.HasMoney(10_000_00-spent, 0)
+		apptest.Equal(t, "the budget left", agent.Connection().Mandate.TotalRemaining, 9_000_00-spent)
+	}
+	_, err := p.run("verify")
+	apptest.Must(t, err)
+}
