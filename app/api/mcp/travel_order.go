@@ -66,7 +66,7 @@ func (s *Server) travelOrder(order travel.Order) TravelOrder {
 		view.ReviewURL = s.Site.URL(order.OwnerLink)
 		view.Next += " The result is unknown, not failed: give the user reviewUrl. Do not order again unless they ask, as that could pay twice."
 	case order.BookingReference == "" && order.Payment.Refundable().Minor > 0:
-		view.Next += " The review has ended: it was charged, and there is no ticket so far. If the user wants the money back, call start_refund with this orderId."
+		view.Next += " The review has ended: it was charged, and there is no word of a ticket so far. If the user wants the money back, call start_refund with this orderId."
 	default:
 		view.Next += " The review has ended."
 	}

@@ -1,6 +1,7 @@
 package travel_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -144,6 +145,25 @@ func TestLateWordOfTheTicketsEndsTheReviewButNotTheStatus(t *testing.T) {
 		Eventually(t, "the outbox is empty", func() bool { return Query[int](tr.Server, `SELECT count(*) FROM outbox`) == 0 })
 		Equal(t, "final messages", len(receiver.Deliveries()), 1)
 	}
+}
+
+func TestTicketsThatComeAfterTheReviewAreNotDenied(t *testing.T) {
+	t.Parallel()
+	tr := setOff(t, paysAlone)
+	tr.airline.fail("after Book", errLost)
+	order := tr.reaches(tr.order("", true), booking)
+	tr.Skip(pastReview)
+	tr.reaches(order, unissued)
+	receipt := tr.owner.Get("/app/review").Link("Receipt and timeline")
+	inReview := tr.agent.Read(mcp.Envelope{OperationID: order.OrderID})
+	tr.owner.Do("/app/review", "Mark as reviewed", nil)
+	Contains(t, fmt.Sprint(tr.agent.Next(inReview).Messages), "no word of a ticket", "a ticket may have come since")
+
+	tr.speakUp("after Book")
+	Eventually(t, "the order has its reference", func() bool { return tr.read(order).BookingReference != "" })
+	order = tr.read(order)
+	Contains(t, tr.owner.Get(receipt).Text(), "The tickets came late. The reference is "+order.BookingReference)
+	Equal(t, "it offers a refund", strings.Contains(order.Next, "start_refund"), false)
 }
 
 func TestARefundThatIsNotGivenIsNotCredited(t *testing.T) {

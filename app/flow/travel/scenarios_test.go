@@ -76,7 +76,16 @@ func TestAnApprovalPaysTheFreshPriceWithinItsCap(t *testing.T) {
 		requote.await(t)
 		Equal(t, "the order", sum(tr.read(quoted)), "HOLDING NOT_CHARGED false")
 		tr.hasSpent(0, 0, 0)
+		charge, book := tr.airline.gate("after Charge"), tr.airline.gate("after Book")
 		requote.open()
+		charge.await(t)
+		price := tr.reaches(quoted, paying).Amount
+		tr.hasSpent(0, price, 0)
+		charge.open()
+		book.await(t)
+		tr.reaches(quoted, booking)
+		tr.hasSpent(price, 0, 0)
+		book.open()
 
 		order := tr.reaches(quoted, confirmed)
 		pricing := order.ApprovalPricing

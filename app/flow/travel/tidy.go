@@ -45,8 +45,8 @@ func (f *Flow) tidy(tx *store.Tx, op *operation.Operation, o *state) (call, erro
 func endWithReview(tx *store.Tx, op *operation.Operation) error {
 	inReview, err := spend.InReview(tx, op)
 	if err == nil && !inReview && !op.Final() {
-		op.Fail(fault.New("review_ended", "The review has ended, and there is no ticket."))
-		op.Messages = append(op.Messages, operation.Message{Code: "charge_not_shown", Text: "It may still have been charged: get_travel_order says where the money is."})
+		op.Fail(fault.New("review_ended", "The review ended with no word of a ticket."))
+		op.Messages = append(op.Messages, operation.Message{Code: "charge_not_shown", Text: "It may have been charged, and a ticket may have come since. Read get_travel_order before you order again."})
 	}
 	return err
 }
@@ -89,8 +89,10 @@ func (f *Flow) hearTickets(op *operation.Operation) call {
 				return f.listen(tx, op, o)
 			}
 			o.BookingReference, o.FailureDetail = booking.Reference, "The tickets have since been issued."
-			if !op.Final() {
-				op.Succeed(operation.Message{Code: "booking_confirmed", Text: "The tickets came late. The reference is " + booking.Reference + "."})
+			if news := "The tickets came late. The reference is " + booking.Reference + "."; op.Final() {
+				op.Note(tx.Now, news)
+			} else {
+				op.Succeed(operation.Message{Code: "booking_confirmed", Text: news})
 			}
 			return f.heard(tx, op, o, spend.CloseReview(tx, op))
 		})
