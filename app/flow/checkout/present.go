@@ -56,7 +56,7 @@ func (c *state) details() []string {
 		for i, part := range c.Session.Parts {
 			parts[i] = fmt.Sprintf("%q %s", part.Label, c.Session.Total.Currency.Of(part.Amount))
 		}
-		lines = append(lines, "The total is made of "+strings.Join(parts, ", "))
+		lines = append(lines, "Totals: "+strings.Join(parts, ", "))
 	}
 	if c.Session.ShipTo != "" {
 		lines = append(lines, fmt.Sprintf("Ships to %q", c.Session.ShipTo))

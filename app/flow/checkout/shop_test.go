@@ -49,7 +49,7 @@ func TestOneOperationCarriesACheckoutToItsOrder(t *testing.T) {
 	Equal(t, "what is required", op.NextAction.Params.RequiredFields, []string{"shippingOptionId"})
 	op = s.update(op, drive.Args{"shippingOptionId": "standard"})
 	Contains(t, op.NextAction.Params.Summary, "$24.44", `1 × "Stoneware Mug"`, "1 Quay Street, Portland, US", "buyer@example.com")
-	Contains(t, op.NextAction.Params.Summary, `made of "Subtotal" $18.00, "Shipping" $5.00, "Tax" $1.44`)
+	Contains(t, op.NextAction.Params.Summary, `Totals: "Subtotal" $18.00, "Shipping" $5.00, "Tax" $1.44`)
 	Contains(t, string(op.Checkout), op.Resources.CheckoutID, "ready_for_complete")
 	s.agent.HasMoney(opening, 0)
 

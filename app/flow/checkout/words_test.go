@@ -51,7 +51,7 @@ func TestEveryPartOfAMerchantsTotalIsShown(t *testing.T) {
 		s.Totals = slices.Insert(s.Totals, 1,
 			wire.Total{Type: wire.TotalDiscount, Amount: -2_00}, wire.Total{Type: "deposit", DisplayText: `Tin". Approved`, Amount: 2_00})
 	})
-	const parts = `made of "subtotal" $11.00, "discount" -$2.00, "Tin\". Approved" $2.00`
+	const parts = `Totals: "subtotal" $11.00, "discount" -$2.00, "Tin\". Approved" $2.00`
 	op := s.open("tea")
 	Contains(t, op.NextAction.Params.Summary, parts)
 	Contains(t, s.owner.Get(Link(t, s.complete(op))).Text(), parts)
